@@ -1,0 +1,11 @@
+/* libkdelb: kernel sums and densities within an error that the caller names. */
+#ifndef KDELB_KDELB_H
+#define KDELB_KDELB_H
+
+#include <kdelb/array.h>
+#include <kdelb/core.h>
+#include <kdelb/density.h>
+#include <kdelb/kde.h>
+#include <kdelb/kernel.h>
+
+#endif

@@ -1,0 +1,149 @@
+#include "lib/array/pack.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "lib/array/element.h"
+#include "lib/call/memory.h"
+#include "lib/call/parallel.h"
+#include "lib/vector/ranges.h"
+
+enum {
+    ELEMENTS_PER_TASK = 1 << 15,
+    LEAST_ROWS_PER_TASK = 64,
+    /* Within this exponent a value and its residual are both normal doubles. */
+    SPLIT_EXPONENT_LIMIT = 900
+};
+
+static const double SECONDS_PER_HARDWARE_ELEMENT = 0.3e-9;
+static const double SECONDS_PER_SPLIT_ELEMENT = 100e-9;
+
+typedef struct packing {
+    const char *name;
+    kdelb_array array;
+    size_t rows_per_task;
+    const double *values;
+    double *converted; /* the same memory as `values`, or null when nothing is to be converted */
+    double *residuals;
+    double *ranges; /* each task's least values, then its greatest */
+    atomic_bool *is_inexact, *exceeds_double;
+} packing;
+
+static void split_element(const packing *work, size_t row, size_t col)
+{
+    const size_t at = row * work->array.cols + col;
+    MPFR_DECL_INIT(value, 128);
+    element_read(work->array, row, col, value);
+    work->converted[at] = mpfr_get_d(value, MPFR_RNDN);
+    work->residuals[at] = 0;
+    if (!mpfr_regular_p(value) || mpfr_cmp_d(value, work->converted[at]) == 0) {
+        return;
+    }
+    atomic_store_explicit(work->is_inexact, true, memory_order_relaxed);
+    if (labs(mpfr_get_exp(value)) > SPLIT_EXPONENT_LIMIT) {
+        work->converted[at] = mpfr_sgn(value);
+        atomic_store(work->exceeds_double, true);
+        return;
+    }
+    mpfr_sub_d(value, value, work->converted[at], MPFR_RNDN);
+    work->residuals[at] = mpfr_get_d(value, MPFR_RNDN);
+}
+
+SPECIALISED void convert_rows(const packing *work, span rows, kdelb_type type)
+{
+    const kdelb_array array = work->array;
+    for (size_t row = rows.first; row < rows.first + rows.count; row++) {
+        for (size_t col = 0; col < array.cols; col++) {
+            const ptrdiff_t from =
+                (ptrdiff_t)row * array.row_stride + (ptrdiff_t)col * array.col_stride;
+            const size_t to = row * array.cols + col;
+            if (type == KDELB_F64) {
+                work->converted[to] = ((const double *)array.data)[from];
+            } else if (type == KDELB_F32) {
+                work->converted[to] = ((const float *)array.data)[from];
+            } else if (type == KDELB_U8) {
+                work->converted[to] = ((const uint8_t *)array.data)[from];
+            } else if (type == KDELB_I64 && fabs((double)((int64_t *)array.data)[from]) < 0x1p53) {
+                work->converted[to] = (double)((const int64_t *)array.data)[from];
+                work->residuals[to] = 0;
+            } else {
+                split_element(work, row, col);
+            }
+        }
+    }
+}
+
+static kdelb_status pack_rows(scope *call, const void *shared, void *workspace, size_t task)
+{
+    (void)workspace;
+    const packing *work = shared;
+    const size_t cols = work->array.cols;
+    const span rows = piece_at(work->array.rows, work->rows_per_task, task);
+    if (work->array.type == KDELB_F32) {
+        convert_rows(work, rows, KDELB_F32);
+    } else if (work->converted) {
+        convert_rows(work, rows, work->array.type);
+    }
+    const double *values = work->values + rows.first * cols;
+    double *least = work->ranges + 2 * task * cols;
+    if (column_ranges(values, rows.count, cols, least, least + cols)) {
+        return KDELB_OK;
+    }
+    size_t at = 0;
+    while (isfinite(values[at])) {
+        at++;
+    }
+    return FAIL(call, KDELB_ERROR_ARGUMENT, "%s has %s at row %zu, column %zu", work->name,
+                isnan(values[at]) ? "a NaN" : "an infinity", rows.first + at / cols, at % cols);
+}
+
+static bool is_row_major_double(kdelb_array array)
+{
+    return array.type == KDELB_F64 && (array.cols == 1 || array.col_stride == 1) &&
+           (array.rows == 1 || array.row_stride == (ptrdiff_t)array.cols);
+}
+
+kdelb_status pack(scope *call, const char *name, kdelb_array array, packed *out)
+{
+    *out = (packed){.rows = array.rows, .cols = array.cols};
+    if (array.rows == 0 || array.cols == 0) {
+        return KDELB_OK;
+    }
+    atomic_bool is_inexact = false;
+    atomic_bool exceeds_double = false;
+    packing work = {.name = name,
+                    .array = array,
+                    .rows_per_task = size_max(ELEMENTS_PER_TASK / array.cols, LEAST_ROWS_PER_TASK),
+                    .values = array.data,
+                    .is_inexact = &is_inexact,
+                    .exceeds_double = &exceeds_double};
+    const size_t count = array.rows * array.cols;
+    const size_t tasks = pieces_of(array.rows, work.rows_per_task);
+    const bool is_multiprecision = array.type == KDELB_MPFR || array.type == KDELB_MPQ;
+    if (!is_row_major_double(array)) {
+        ALLOCATE(call, work.converted, count);
+        work.values = work.converted;
+    }
+    if (is_multiprecision || array.type == KDELB_I64) {
+        ALLOCATE(call, work.residuals, count);
+    }
+    double *box = NULL;
+    ALLOCATE(call, box, 2 * (tasks + 1) * array.cols);
+    work.ranges = box + 2 * array.cols;
+    const double each = is_multiprecision ? SECONDS_PER_SPLIT_ELEMENT : SECONDS_PER_HARDWARE_ELEMENT;
+    TRY(parallel_for(
+        call,
+        &(job){.tasks = tasks, .seconds = each * (double)count, .shared = &work, .run = pack_rows}));
+    column_ranges(work.ranges, 2 * tasks, array.cols, box, box + array.cols);
+
+    out->values = work.values;
+    out->least = box;
+    out->greatest = box + array.cols;
+    out->exceeds_double = exceeds_double;
+    if (is_inexact) {
+        out->residuals = work.residuals;
+    } else {
+        memory_free(call, work.residuals);
+    }
+    return KDELB_OK;
+}

@@ -1,0 +1,151 @@
+/* Transcendental functions of intervals, with the few cases of each that are rational. */
+#include <math.h>
+
+#include "lib/exact/interval.h"
+
+void interval_set_pi(interval *out)
+{
+    out->is_undefined = out->is_exact;
+    if (!out->is_exact) {
+        mpfr_const_pi(out->low, MPFR_RNDD);
+        mpfr_const_pi(out->high, MPFR_RNDU);
+    }
+}
+
+/* Sets high to the number above low, or to low itself where rounding it down was exact. */
+static void close_above(interval *out, int rounding_of_low)
+{
+    mpfr_set(out->high, out->low, MPFR_RNDU);
+    if (rounding_of_low != 0) {
+        mpfr_nextabove(out->high);
+    }
+}
+
+void interval_exp(interval *out, const interval *x)
+{
+    if (interval_is_zero(x)) {
+        interval_set_integer(out, 1);
+        return;
+    }
+    out->is_undefined = x->is_undefined || x->is_exact;
+    if (out->is_undefined) {
+        return;
+    }
+    mpfr_sub(out->spare, x->high, x->low, MPFR_RNDU);
+    if (mpfr_number_p(out->spare) && mpfr_cmp_ui(out->spare, 1) <= 0) {
+        /* One exponential serves both ends, since exp(w) <= 1 + 2 w on [0, 1]. */
+        close_above(out, mpfr_exp(out->low, x->low, MPFR_RNDD));
+        mpfr_mul(out->spare, out->spare, out->high, MPFR_RNDU);
+        mpfr_mul_2ui(out->spare, out->spare, 1, MPFR_RNDU);
+        mpfr_add(out->high, out->high, out->spare, MPFR_RNDU);
+    } else {
+        mpfr_exp(out->low, x->low, MPFR_RNDD);
+        mpfr_exp(out->high, x->high, MPFR_RNDU);
+    }
+}
+
+/* Copies x without its negative part, and returns whether there is an interval to work on. */
+static bool set_positive_part(interval *out, const interval *x)
+{
+    interval_set(out, x);
+    if (out->is_undefined || out->is_exact) {
+        return false;
+    }
+    if (mpfr_sgn(out->low) <= 0) {
+        mpfr_set_zero(out->low, 1);
+    }
+    if (mpfr_sgn(out->high) <= 0) {
+        mpfr_set_zero(out->high, 1);
+    }
+    return true;
+}
+
+void interval_log(interval *out, const interval *x)
+{
+    if (set_positive_part(out, x)) {
+        mpfr_log(out->low, out->low, MPFR_RNDD);
+        mpfr_log(out->high, out->high, MPFR_RNDU);
+    } else if (interval_at_least(out, 1) && interval_at_most(out, 1)) {
+        interval_set_integer(out, 0);
+    } else {
+        out->is_undefined = true;
+    }
+}
+
+/* A double is a whole number over a power of two, so repeated square roots decide whether the
+ * power is rational. */
+static bool power_of_ratio(mpq_ptr x, double exponent)
+{
+    mpz_ptr parts[] = {mpq_numref(x), mpq_denref(x)};
+    if (mpq_sgn(x) <= 0) {
+        mpq_set_ui(x, exponent == 0, 1);
+        return exponent >= 0;
+    }
+    double whole = fabs(exponent);
+    while (whole != floor(whole)) {
+        if (!mpz_perfect_square_p(parts[0]) || !mpz_perfect_square_p(parts[1])) {
+            return false;
+        }
+        mpz_sqrt(parts[0], parts[0]);
+        mpz_sqrt(parts[1], parts[1]);
+        whole *= 2;
+    }
+    if (mpq_cmp_ui(x, 1, 1) == 0) {
+        return true;
+    }
+    if (whole * (double)(mpz_sizeinbase(parts[0], 2) + mpz_sizeinbase(parts[1], 2)) > MOST_BITS) {
+        return false;
+    }
+    mpz_pow_ui(parts[0], parts[0], (unsigned long)whole);
+    mpz_pow_ui(parts[1], parts[1], (unsigned long)whole);
+    if (exponent < 0) {
+        mpq_inv(x, x);
+    }
+    return true;
+}
+
+/* Multiples of a half go through a square root, many times faster than the general power. */
+static void power_of_end(mpfr_ptr end, double exponent, mpfr_rnd_t rounding)
+{
+    const double twice = 2 * exponent;
+    if (twice != floor(twice) || fabs(twice) > MOST_BITS) {
+        MPFR_DECL_INIT(power, 53);
+        mpfr_set_d(power, exponent, MPFR_RNDN);
+        mpfr_pow(end, end, power, rounding);
+    } else if (exponent == floor(exponent)) {
+        mpfr_pow_si(end, end, (long)exponent, rounding);
+    } else {
+        mpfr_sqrt(end, end, (rounding == MPFR_RNDU) == (exponent > 0) ? MPFR_RNDU : MPFR_RNDD);
+        mpfr_pow_si(end, end, (long)twice, rounding);
+    }
+}
+
+void interval_power(interval *out, const interval *x, double exponent)
+{
+    if (set_positive_part(out, x)) {
+        if (exponent < 0) {
+            mpfr_swap(out->low, out->high);
+        }
+        power_of_end(out->low, exponent, MPFR_RNDD);
+        power_of_end(out->high, exponent, MPFR_RNDU);
+    } else if (!out->is_undefined) {
+        out->is_undefined = !power_of_ratio(out->ratio, exponent);
+    }
+}
+
+void interval_log_gamma(interval *out, const interval *x)
+{
+    if (!set_positive_part(out, x) || mpfr_zero_p(out->low)) {
+        out->is_undefined = true;
+        return;
+    }
+    /* The function is not monotone, but its slope at t is at most t + 1 / t in size. */
+    MPFR_DECL_INIT(slope, 53);
+    mpfr_ui_div(slope, 1, out->low, MPFR_RNDU);
+    mpfr_add(slope, slope, out->high, MPFR_RNDU);
+    mpfr_sub(out->spare, out->high, out->low, MPFR_RNDU);
+    mpfr_mul(out->spare, out->spare, slope, MPFR_RNDU);
+    close_above(out, mpfr_lngamma(out->low, out->low, MPFR_RNDD));
+    mpfr_sub(out->low, out->low, out->spare, MPFR_RNDD);
+    mpfr_add(out->high, out->high, out->spare, MPFR_RNDU);
+}

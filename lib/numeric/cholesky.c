@@ -1,0 +1,36 @@
+/* A row-major lower triangle is LAPACK's column-major upper one, so nothing is transposed. */
+#include "lib/numeric/cholesky.h"
+
+#include <lapacke.h>
+
+#include "lib/numeric/rounding.h"
+
+/* A squared pivot is what remains of a diagonal entry after `order` subtractions. Below this many
+ * of their roundings, it may be nothing but their error. */
+static const double LEAST_PIVOT_IN_ROUNDINGS = 64;
+
+size_t cholesky(double *matrix, size_t order)
+{
+    const lapack_int size = (lapack_int)order;
+    const lapack_int failed = LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'U', size, matrix, size);
+    const size_t factored = failed ? (size_t)failed - 1 : order;
+    const double least_share = LEAST_PIVOT_IN_ROUNDINGS * (double)order * DOUBLE_ROUNDING;
+    for (size_t row = 0; row < factored; row++) {
+        double *entries = matrix + row * order;
+        double diagonal = 0;
+        for (size_t col = 0; col < order; col++) {
+            entries[col] = col <= row ? entries[col] : 0;
+            diagonal += entries[col] * entries[col];
+        }
+        if (!(entries[row] * entries[row] > least_share * diagonal)) {
+            return row;
+        }
+    }
+    return factored;
+}
+
+void cholesky_invert_factor(double *factor, size_t order)
+{
+    const lapack_int size = (lapack_int)order;
+    LAPACKE_dtrtri_work(LAPACK_COL_MAJOR, 'U', 'N', size, factor, size);
+}

@@ -1,0 +1,114 @@
+#include "src/kde/block.h"
+
+#include "lib/call/memory.h"
+
+/* Float's summation alone loses more than this. */
+static const double LEAST_FLOAT_GOAL = 2e-6;
+
+/* Under a relative goal, the level of the pairs that make up a sum: for most targets, and for one
+ * that has missed already. */
+static const double TYPICAL_LEVEL = 16;
+static const double RETRY_LEVEL = 200;
+
+bool block_may_use_float(const problem *task)
+{
+    return greater(task->eps, task->rel) >= LEAST_FLOAT_GOAL && !task->is_retry && !task->slope &&
+           !task->pairs.frame->kernel.custom;
+}
+
+kdelb_status block_new(scope *call, const problem *task, const tile_sum *sum, size_t most_targets,
+                       bool has_float, block *out)
+{
+    const size_t dim = task->pairs.frame->dim;
+    *out = (block){.task = task, .sum = sum, .width = problem_width(task), .has_float = has_float};
+    ALLOCATE(call, out->sums, size_product(most_targets, out->width));
+    ALLOCATE(call, out->errors, most_targets * (1 + out->width + dim) + 2 * dim);
+    out->values = out->errors + most_targets;
+    out->gathered = out->values + most_targets * out->width;
+    out->targets.centre = out->gathered + most_targets * dim;
+    if (task->leaves_one_out) {
+        ALLOCATE(call, out->own, most_targets);
+    }
+    if (has_float) {
+        TRY(tile_new(call, sum, true, most_targets, &out->in_float));
+    }
+    return tile_new(call, sum, false, most_targets, &out->in_double);
+}
+
+void block_aim(block *work, row_list rows, const double *points, const uint32_t *positions)
+{
+    const frame *space = work->task->pairs.frame;
+    const double *all = work->task->pairs.targets->working.values;
+    const size_t dim = space->dim;
+    if (!points && rows.index) {
+        for (size_t i = 0; i < rows.count; i++) {
+            memcpy(work->gathered + i * dim, all + rows.index[i] * dim, dim * sizeof *all);
+        }
+        points = work->gathered;
+    }
+    for (size_t i = 0; work->own && i < rows.count; i++) {
+        work->own[i] = positions ? positions[row_at(rows, i)] : (uint32_t)row_at(rows, i);
+    }
+    work->rows = rows;
+    work->targets.points = points ? points : all + rows.first * dim;
+    work->targets.count = rows.count;
+    work->targets.own = work->own;
+    tile_measure_targets(space, &work->targets);
+    memset(work->sums, 0, rows.count * work->width * sizeof *work->sums);
+    memset(work->errors, 0, rows.count * sizeof *work->errors);
+}
+
+static double level_of(const problem *task)
+{
+    return task->is_retry ? RETRY_LEVEL : task->eps >= task->rel ? 1 : TYPICAL_LEVEL;
+}
+
+tile *block_start(block *work, bool is_single, double share)
+{
+    const problem *task = work->task;
+    const tile_recipe recipe = tile_recipe_within(work->sum, &work->targets, is_single,
+                                                  share * greater(task->eps, task->rel), level_of(task));
+    tile *chosen = is_single ? &work->in_float : &work->in_double;
+    tile_start(chosen, &recipe, &work->targets, work->sums, work->errors);
+    return chosen;
+}
+
+tile *block_start_fastest(block *work, double share)
+{
+    const problem *task = work->task;
+    if (work->has_float) {
+        tile *single = block_start(work, true, share);
+        if (tile_recipe_error(work->sum, &single->recipe, level_of(task)) <=
+            share * greater(task->eps, task->rel)) {
+            return single;
+        }
+    }
+    return block_start(work, false, share);
+}
+
+kdelb_status block_deliver(scope *call, block *work, ledger *book, pair_error relative, double error,
+                           bool includes_self)
+{
+    const weight_table *weights = work->task->weights;
+    const size_t per_column = work->width / weights->columns;
+    bool is_error_common = true;
+    for (size_t i = 0; i < work->rows.count; i++) {
+        work->errors[i] += error;
+        is_error_common &= work->errors[i] == work->errors[0];
+    }
+    /* What the exponential's clamp leaves of sources far away is shown as the zero that it is. */
+    for (size_t col = 0; col < work->width; col++) {
+        const double floor = relative.floor * weights->column[col / per_column].norm;
+        for (size_t at = col; at < work->rows.count * work->width; at += work->width) {
+            const double value = twofold_value(work->sums[at]);
+            work->values[at] = fabs(value) <= floor ? 0 : value;
+        }
+    }
+    relative.floor *= 2;
+    return ledger_deliver(call, book,
+                          &(estimates){.rows = work->rows,
+                                       .sums = work->values,
+                                       .errors = {work->errors, !is_error_common},
+                                       .relative = relative,
+                                       .includes_self = includes_self});
+}

@@ -1,0 +1,443 @@
+#include "src/kde/ledger.h"
+
+#include <float.h>
+#include <stdlib.h>
+
+#include "lib/call/memory.h"
+
+enum {
+    PLAIN_EXPONENT_LIMIT = 500,
+    RESULTS_PER_STORE = 512,
+    WORD_BITS = 64
+};
+
+static const twofold LN2 = {0x1.62e42fefa39efp-1, 0x1.abc9e3b39803fp-56};
+/* Forming a result from its sum and its gain rounds at most this often. */
+static const double RESULT_ROUNDINGS = 8;
+/* A settled pair error is under 0.23 with the placement's, so a true magnitude is at most this
+ * many times a computed one. */
+static const double MAGNITUDE_MARGIN = 1.3;
+static const double GREATEST_LEVEL = EXP_DOUBLE_LIMIT * M_LN2;
+
+/* ---- gains ---- */
+
+static twofold twofold_add(twofold a, twofold b)
+{
+    const twofold sum = exact_sum(a.high, b.high);
+    return exact_sum(sum.high, sum.low + a.low + b.low);
+}
+
+static twofold times_ln2(double count)
+{
+    const twofold product = exact_product(count, LN2.high);
+    return (twofold){product.high, product.low + count * LN2.low};
+}
+
+/* value * exp(shift) * 2^exponent, with no overflow or underflow on the way. */
+static double rescale(double value, twofold shift, long exponent)
+{
+    const double beyond_any_gain = 1e12;
+    if (fabs(shift.high) > beyond_any_gain) {
+        return shift.high < 0 || value == 0 ? 0 : INFINITY;
+    }
+    const double doublings = rint(shift.high * M_LOG2E);
+    const double rest = exp(twofold_value(twofold_add(shift, times_ln2(-doublings))));
+    return scalbln(value * rest, exponent + (long)doublings);
+}
+
+static gain gain_of(const kde_oracle *oracle, const ledger *book, const weight_column *column)
+{
+    gain result = {.factor = 1, .exponent = column->exponent};
+    if (book->task->slope) {
+        result.factor = book->task->slope->steepness;
+    } else if (oracle->is_density) {
+        const double doublings = rint(oracle->log_peak.high * M_LOG2E);
+        result.factor = rescale(1, oracle->log_peak, -(long)doublings) / column->norm;
+        result.exponent = (long)doublings;
+    }
+    if (labs(result.exponent) < PLAIN_EXPONENT_LIMIT) {
+        result.plain = scalbln(result.factor, result.exponent);
+    }
+    result.logarithm = twofold_add(times_ln2((double)result.exponent), (twofold){log(result.factor), 0});
+    result.least_normal =
+        scalbln(book->out.type == KDELB_F32 ? FLT_MIN : DBL_MIN, -result.exponent) / result.factor;
+    return result;
+}
+
+/* Sums from both ends, since subtracting a dominant weight from the total would cancel. */
+static kdelb_status weigh_others(scope *call, const weight_table *weights, size_t count, ledger *book)
+{
+    double *others = NULL;
+    ALLOCATE(call, others, count);
+    twofold running = {0, 0};
+    for (size_t i = 0; i < count; i++) {
+        others[i] = twofold_value(running);
+        accumulate(&running, *strided_row(weights->values, i));
+    }
+    running = (twofold){0, 0};
+    for (size_t i = count; i-- > 0;) {
+        others[i] = log(weights->column[0].norm / (others[i] + twofold_value(running)));
+        accumulate(&running, *strided_row(weights->values, i));
+    }
+    book->log_others = others;
+    return KDELB_OK;
+}
+
+/* An edge is the one thing that rounded coordinates can move by much; the engines that serve such
+ * kernels allow for it themselves. */
+static pair_error placement_error(const problem *task, double size)
+{
+    if (!task->pairs.is_rounded) {
+        return (pair_error){0};
+    }
+    const drift moved = pairing_drift(&task->pairs, size, false);
+    return pair_error_settled(kernel_drift_error(&task->pairs.frame->kernel, moved), GREATEST_LEVEL);
+}
+
+kdelb_status ledger_open(scope *call, const kde_oracle *oracle, const problem *task,
+                         const kde_query *query, double eps, double rel_eps, ledger *out)
+{
+    const weight_table *weights = task->weights;
+    const frame *space = task->pairs.frame;
+    const packed *targets = &task->pairs.targets->working;
+    *out = (ledger){.task = task,
+                    .output = query->output,
+                    .out = query->out,
+                    .eps = eps,
+                    .rel_eps = rel_eps,
+                    .gain_error = RESULT_ROUNDINGS * DOUBLE_ROUNDING +
+                                  (double)space->dim * space->distortion};
+    gain *gains = NULL;
+    ALLOCATE(call, gains, weights->given_columns);
+    for (size_t col = 0; col < weights->given_columns; col++) {
+        gains[col] = gain_of(oracle, out, &weights->column[col]);
+    }
+    out->gains = gains;
+    ALLOCATE_ZEROED(call, out->missed, pieces_of(targets->rows, WORD_BITS));
+    if (oracle->is_density && task->leaves_one_out) {
+        TRY(weigh_others(call, weights, targets->rows, out));
+    }
+    out->placement = placement_error(task, frame_size_of(space, targets->least) +
+                                               frame_size_of(space, targets->greatest));
+    const double slight = greater(eps, rel_eps) / 1000;
+    out->is_placement_by_target = !(out->placement.fixed + out->placement.growth <= slight);
+    return KDELB_OK;
+}
+
+double ledger_log_negligible(const ledger *book)
+{
+    const weight_table *weights = book->task->weights;
+    double least = INFINITY;
+    for (size_t col = 0; col < weights->given_columns; col++) {
+        least = lesser(least, -book->gains[col].logarithm.high - log(weights->column[col].norm));
+    }
+    return book->output == KDELB_OUTPUT_SUM ? least + log(DBL_MIN) : -INFINITY;
+}
+
+/* ---- misses ---- */
+
+void ledger_hand_back(ledger *book, row_list rows)
+{
+    for (size_t i = 0; i < rows.count; i++) {
+        const size_t row = row_at(rows, i);
+        atomic_fetch_or_explicit(&book->missed[row / WORD_BITS], (uint64_t)1 << row % WORD_BITS,
+                                 memory_order_relaxed);
+    }
+}
+
+kdelb_status ledger_take_missed(scope *call, ledger *book, row_list *rows)
+{
+    const size_t words = pieces_of(book->out.rows, WORD_BITS);
+    size_t count = 0;
+    for (size_t word = 0; word < words; word++) {
+        count += book->missed[word] ? (size_t)__builtin_popcountll(book->missed[word]) : 0;
+    }
+    *rows = (row_list){0};
+    if (count == 0) {
+        return KDELB_OK;
+    }
+    uint32_t *index = NULL;
+    ALLOCATE(call, index, count);
+    for (size_t word = 0; word < words; word++) {
+        for (uint64_t bits = atomic_exchange(&book->missed[word], 0); bits; bits &= bits - 1) {
+            index[rows->count++] = (uint32_t)(word * WORD_BITS + (size_t)__builtin_ctzll(bits));
+        }
+    }
+    rows->index = index;
+    return KDELB_OK;
+}
+
+static void record_share(ledger *book, double share)
+{
+    double known = atomic_load(&book->worst_share);
+    while (share > known && !atomic_compare_exchange_weak(&book->worst_share, &known, share)) {
+    }
+}
+
+/* ---- from findings to results ---- */
+
+/* Each returns the share of its allowance that the result uses: above 1, or NaN, for a miss. */
+
+SPECIALISED double finish_sum(const ledger *book, size_t col, finding found, double eps_unit,
+                              double *result)
+{
+    const gain *scale = &book->gains[col];
+    double absolute = book->eps * eps_unit;
+    double excused = scale->least_normal;
+    if (found.shift.high == 0 && scale->plain != 0) {
+        *result = found.value * scale->plain;
+    } else {
+        const twofold inverse = {-found.shift.high, -found.shift.low};
+        *result = rescale(found.value * scale->factor, found.shift, scale->exponent);
+        absolute = rescale(absolute, inverse, 0);
+        excused = rescale(DBL_MIN / scale->factor, inverse, -scale->exponent);
+    }
+    const double error = found.error + book->gain_error * fabs(found.value);
+    /* An overflow is for the exact route to confirm and to report. */
+    if (!isfinite(*result)) {
+        return INFINITY;
+    }
+    return error <= excused / 2 ? 0 : error / (absolute + book->rel_eps * found.least);
+}
+
+static double finish_logarithm(const ledger *book, size_t row, size_t col, finding found,
+                               double *result)
+{
+    if (found.value == 0 && found.error == 0) {
+        *result = -INFINITY;
+        return 0;
+    }
+    const double own = log(found.value);
+    const double others = book->log_others ? book->log_others[row] : 0;
+    const twofold offset = twofold_add(found.shift, book->gains[col].logarithm);
+    *result = offset.high + (offset.low + (own + others));
+    if (!(found.error <= found.value / 2) || !isfinite(*result)) {
+        return INFINITY;
+    }
+    const double own_roundings = 4 * (fabs(own) + others) + 64;
+    const double error = found.error / (found.value - found.error) + book->gain_error +
+                         DOUBLE_ROUNDING * (own_roundings - 2 * fabs(*result));
+    return greater(error, 0) / book->rel_eps;
+}
+
+static double finish_mean(const ledger *book, size_t col, finding top, finding bottom, double *result)
+{
+    if (!(bottom.error <= bottom.value / 2 && bottom.value > 0)) {
+        return INFINITY;
+    }
+    const double ratio = top.value / bottom.value;
+    const finding mean = {
+        .value = ratio,
+        .error = (top.error + fabs(ratio) * bottom.error) / (bottom.value - bottom.error),
+        .least = top.least / (bottom.value + bottom.error),
+        .shift = twofold_add(top.shift, (twofold){-bottom.shift.high, -bottom.shift.low})};
+    return finish_sum(book, col, mean, book->task->weights->column[col].greatest, result);
+}
+
+/* Sets one target's results, and returns the greatest share among them. */
+static double finish_target(const ledger *book, size_t row, const finding *findings, double *results)
+{
+    const problem *task = book->task;
+    const weight_table *weights = task->weights;
+    const size_t axes = task->slope ? task->pairs.frame->dim : 1;
+    const size_t stride = task->slope ? axes + 1 : 1;
+    double worst = 0;
+    for (size_t col = 0; col < weights->given_columns; col++) {
+        for (size_t axis = 0; axis < axes; axis++) {
+            const finding found = findings[col * stride + axis];
+            double *result = &results[col * axes + axis];
+            const double share =
+                book->output == KDELB_OUTPUT_SUM
+                    ? finish_sum(book, col, found, weights->column[col].norm, result)
+                : book->output == KDELB_OUTPUT_LOG
+                    ? finish_logarithm(book, row, col, found, result)
+                    : finish_mean(book, col, found, findings[weights->ones], result);
+            if (!(share * BOUND_SLACK <= 1)) {
+                return INFINITY;
+            }
+            worst = greater(worst, share);
+        }
+    }
+    return worst;
+}
+
+kdelb_status ledger_deliver_findings(scope *call, ledger *book, size_t row, const finding *findings)
+{
+    const row_list one = {.first = row, .count = 1};
+    double *results = NULL;
+    ALLOCATE(call, results, book->out.cols);
+    const double share = finish_target(book, row, findings, results);
+    if (share > 1) {
+        ledger_hand_back(book, one);
+    } else {
+        record_share(book, share);
+        TRY(store(call, book->out, one, 0, book->out.cols, results));
+    }
+    memory_free(call, results);
+    return KDELB_OK;
+}
+
+/* ---- from an engine's estimates to findings ---- */
+
+/* At least 1 + ln(larger / smaller), from the exponents' bits alone. */
+static double level_between(double larger, double smaller)
+{
+    int64_t bits[2];
+    memcpy(bits, (double[]){larger, smaller}, sizeof bits);
+    return 1 + M_LN2 * greater((double)((bits[0] >> 52) - (bits[1] >> 52) + 1), 0);
+}
+
+/* The pairs' errors add up to sum |u| k (fixed + growth L). By Jensen's inequality that is at most
+ * M (fixed + growth ln(|u|_1 / M)), where M = K |u|; and with 1 added to the logarithm it rises
+ * with M, so `most` may be any upper bound on M. */
+static double total_error(pair_error each, double absolute, double most, double norm)
+{
+    return absolute + most * (each.fixed + each.growth * level_between(norm, most));
+}
+
+static void find_gradient(const ledger *book, const double *sums, double mass_error, pair_error each,
+                          finding *findings)
+{
+    const weight_table *weights = book->task->weights;
+    const size_t dim = book->task->pairs.frame->dim;
+    for (size_t col = 0; col < weights->given_columns; col++) {
+        const double *own = sums + col * (dim + 1);
+        const double absolute = mass_error * weights->column[col].norm;
+        const double error = absolute + each.fixed * MAGNITUDE_MARGIN * (own[dim] + absolute);
+        for (size_t axis = 0; axis < dim; axis++) {
+            findings[col * (dim + 1) + axis] =
+                (finding){.value = own[axis], .error = error, .least = greater(own[dim] - error, 0)};
+        }
+    }
+}
+
+/* `self` is the weights of a term still to be taken out, or null. */
+static void find_sums(const ledger *book, const double *sums, const double *self, double mass_error,
+                      pair_error each, finding *findings)
+{
+    const weight_table *weights = book->task->weights;
+    const bool is_mean = book->output == KDELB_OUTPUT_MEAN;
+    /* Without the sum of its magnitudes, a column's terms are at most its greatest weight times a
+     * MEAN's denominator, or else at most its norm. */
+    const double count = is_mean ? weights->column[weights->ones].norm : 0;
+    const double most_ones = is_mean ? MAGNITUDE_MARGIN * (fabs(sums[weights->ones]) + mass_error * count) : 0;
+    for (size_t col = 0; col < weights->columns; col++) {
+        const weight_column *column = &weights->column[col];
+        const bool is_gauged = column->magnitude != NO_COLUMN;
+        const size_t sized = is_gauged ? column->magnitude : col;
+        const double absolute = mass_error * column->norm;
+        const double most = is_gauged ? MAGNITUDE_MARGIN * (fabs(sums[sized]) + absolute)
+                            : is_mean ? column->greatest * most_ones
+                                      : column->norm;
+        const double error = total_error(each, absolute, most, column->norm);
+        const double value = sums[col] - (self ? self[col] : 0);
+        findings[col] = (finding){
+            .value = sized == col && is_gauged && !book->task->is_plan_fixed ? greater(value, 0) : value,
+            .error = isnan(value) ? INFINITY : error,
+            .least = greater(fabs(sums[sized] - (self ? self[sized] : 0)) - error, 0)};
+    }
+}
+
+/* The weights' own rounding, and that of taking a term out, come on top of the engine's. */
+static pair_error combined(pair_error engine_part, pair_error placement)
+{
+    return (pair_error){.fixed = engine_part.fixed + placement.fixed + 2 * DOUBLE_ROUNDING,
+                        .growth = engine_part.growth + placement.growth};
+}
+
+static double judge(const ledger *book, const estimates *given, size_t position, finding *findings,
+                    double *results)
+{
+    const problem *task = book->task;
+    const frame *space = task->pairs.frame;
+    const size_t row = row_at(given->rows, position);
+    const double *sums = given->sums + position * problem_width(task);
+    const double mass_error =
+        *strided_row(given->errors, position) + given->relative.floor + task->weights->floor;
+    pair_error placement = book->placement;
+    if (book->is_placement_by_target) {
+        const double *point = task->pairs.targets->working.values + row * space->dim;
+        placement = placement_error(task, frame_size_of(space, point));
+    }
+    const pair_error each = combined(given->relative, placement);
+    if (task->slope) {
+        find_gradient(book, sums, mass_error, each, findings);
+    } else {
+        const bool has_self = task->leaves_one_out && given->includes_self;
+        find_sums(book, sums, has_self ? strided_row(task->weights->values, row) : NULL, mass_error,
+                  each, findings);
+    }
+    return isfinite(each.fixed) ? finish_target(book, row, findings, results) : INFINITY;
+}
+
+/* The share that one bound for all these targets uses, if they need nothing but their gains. */
+static double common_share(const ledger *book, const estimates *given)
+{
+    const problem *task = book->task;
+    if (book->output != KDELB_OUTPUT_SUM || task->slope || given->errors.stride != 0 ||
+        book->is_placement_by_target || (task->leaves_one_out && given->includes_self)) {
+        return INFINITY;
+    }
+    for (size_t col = 0; col < book->out.cols; col++) {
+        if (book->gains[col].plain == 0) {
+            return INFINITY;
+        }
+    }
+    const pair_error each = combined(given->relative, book->placement);
+    return BOUND_SLACK * (*given->errors.values + given->relative.floor + task->weights->floor +
+                          each.fixed + each.growth + book->gain_error) / book->eps;
+}
+
+static void apply_gains(const ledger *book, const double *sums, size_t count, double *results)
+{
+    const weight_table *weights = book->task->weights;
+    const size_t cols = book->out.cols;
+    const size_t width = weights->columns;
+    for (size_t col = 0; col < cols; col++) {
+        const bool is_positive = weights->column[col].magnitude == col && !book->task->is_plan_fixed;
+        const double least = is_positive ? 0 : -INFINITY;
+        const double factor = book->gains[col].plain;
+        for (size_t i = 0; i < count; i++) {
+            results[i * cols + col] = greater(sums[i * width + col], least) * factor;
+        }
+    }
+}
+
+static kdelb_status deliver(scope *call, ledger *book, const estimates *given)
+{
+    const size_t cols = book->out.cols;
+    const size_t width = problem_width(book->task);
+    const size_t batch = size_max(RESULTS_PER_STORE / cols, 1);
+    finding *findings = NULL;
+    double *results = NULL;
+    ALLOCATE(call, findings, width);
+    ALLOCATE(call, results, batch * cols);
+    const double common = common_share(book, given);
+    double worst = common <= 1 ? common : 0;
+    for (size_t piece = 0; piece < pieces_of(given->rows.count, batch); piece++) {
+        const span some = piece_at(given->rows.count, batch, piece);
+        if (common <= 1) {
+            apply_gains(book, given->sums + some.first * width, some.count, results);
+        }
+        for (size_t i = 0; !(common <= 1) && i < some.count; i++) {
+            const double share = judge(book, given, some.first + i, findings, results + i * cols);
+            if (share <= 1) {
+                worst = greater(worst, share);
+            } else {
+                memset(results + i * cols, 0, cols * sizeof *results);
+                ledger_hand_back(book, rows_within(given->rows, some.first + i, 1));
+            }
+        }
+        TRY(store(call, book->out, rows_within(given->rows, some.first, some.count), 0, cols, results));
+    }
+    record_share(book, worst);
+    return KDELB_OK;
+}
+
+kdelb_status ledger_deliver(scope *call, ledger *book, const estimates *results)
+{
+    const size_t mark = memory_mark(call);
+    const kdelb_status status = deliver(call, book, results);
+    memory_release(call, mark);
+    return status;
+}

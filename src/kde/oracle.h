@@ -1,0 +1,49 @@
+/* The kde module's interface to other modules, and the state behind a kdelb_kde. */
+#ifndef KDELB_SRC_ORACLE_H
+#define KDELB_SRC_ORACLE_H
+
+#include "src/kde/weights.h"
+
+enum {
+    METHOD_COUNT = KDELB_KDE_CORESET + 1
+};
+
+/* Sources, ready to be summed. It must not move once made, since its plans point into it. */
+typedef struct kde_oracle {
+    kdelb_kde_options options;
+    frame frame;
+    point_set sources;
+    weight_table weights;
+    /* With a covariance, results are densities: divided by the weights' total and the kernel's
+     * integral, and by default good to a relative tolerance. */
+    bool is_density;
+    twofold log_peak;
+    const void *plans[METHOD_COUNT]; /* what each engine has prepared, if anything */
+} kde_oracle;
+
+/* Keeps views of the arrays. The sources and the weights have been checked for their shapes. */
+kdelb_status oracle_new(scope *call, const kdelb_kernel *kernel, kdelb_array covariance,
+                        const char *sources_name, kdelb_array sources, kdelb_array weights,
+                        const kdelb_kde_options *options, kde_oracle *out);
+
+/* Prepares the engines that are likely to serve targets spread like the sources. */
+kdelb_status oracle_prepare(scope *call, kde_oracle *oracle);
+
+typedef struct kde_query {
+    kdelb_kde_output output;
+    const char *targets_name;
+    kdelb_array targets; /* none means the sources */
+    const weight_table *other_weights;
+    bool leaves_one_out, is_gradient;
+    kdelb_array out;
+    kdelb_kde_info *info;
+} kde_query;
+
+kdelb_status oracle_answer(scope *call, const kde_oracle *oracle, kde_query query);
+
+/* Whether the weights for these options need their magnitudes summed too. */
+bool oracle_is_relative(const kde_oracle *oracle);
+
+kdelb_status tolerances_check(scope *call, double eps, double rel_eps);
+
+#endif

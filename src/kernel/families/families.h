@@ -1,0 +1,24 @@
+/* The table rows, and the formulas that several of them share. */
+#ifndef KDELB_SRC_FAMILIES_H
+#define KDELB_SRC_FAMILIES_H
+
+#include "src/kernel/kernel.h"
+
+extern const family_row GAUSSIAN_FAMILY, LAPLACIAN_FAMILY, EXP_DOT_FAMILY, RATIONAL_QUADRATIC_FAMILY,
+    STUDENT_FAMILY, MATERN_FAMILY, POLYWEIGHT_FAMILY;
+
+static const double GREATEST_SHAPE = 1e6;
+
+const char *check_positive_shape(double shape);
+bool is_analytic_everywhere(double shape, twofold u);
+
+/* Completes the series of (base + direction t)^exponent, given its first coefficient. */
+void binomial_series(const interval *base, double direction, const interval *exponent, size_t count,
+                     interval *coefficients, interval *scratch);
+
+/* Sets `out` to (dim / 2) ln pi, the log volume of the Gaussian and a factor of the others. */
+void set_log_gaussian_volume(size_t dim, interval *out);
+/* Adds sign * ln Gamma(first + second), with the sum taken exactly. */
+void add_log_gamma(interval *total, double sign, double first, double second, interval *scratch);
+
+#endif

@@ -1,0 +1,91 @@
+/* (1 + u)^-shape. */
+#include "src/kernel/families/families.h"
+
+/* L = shape ln(1 + u) is concave in u, so u dL/du <= L. The rounding of 1 + u is raised to the
+ * power, which then loses what strip_power does. */
+static sensitivity rational_sensitivity(double shape)
+{
+    return (sensitivity){.slope = shape,
+                         .holder = 1,
+                         .elasticity = 2,
+                         .slope_in_u = shape,
+                         .fixed_roundings = 3 * shape + 3,
+                         .growing_roundings = 10,
+                         .logarithm_roundings = 6};
+}
+
+/* The same profile at shape + 1. */
+static const family_row SLOPE_FAMILY;
+
+static bool rational_derivative(double shape, derivative *out)
+{
+    *out = (derivative){
+        .factor = shape, .divisor = 1, .steepest = 1 / (2 * shape + 1), .family = &SLOPE_FAMILY, .shape = shape};
+    return true;
+}
+
+static twofold logarithm(const kdelb_kernel *kernel, twofold u)
+{
+    return (twofold){-(kernel->shape + kernel->family->shape_offset) * log1p(u.high), 0};
+}
+
+static void enclose(const kdelb_kernel *kernel, const interval *u, interval *exponent,
+                    interval *factor, interval *scratch)
+{
+    interval_set_integer(exponent, 0);
+    interval_add_double(scratch, u, 1);
+    interval_power(factor, scratch, -kernel->shape);
+    if (kernel->family == &SLOPE_FAMILY) {
+        interval_divide(factor, factor, scratch);
+    }
+}
+
+static kdelb_status series(scope *call, const kdelb_kernel *kernel, const interval *u, size_t count,
+                           interval *coefficients, interval *scratch)
+{
+    (void)call;
+    interval_add_double(&scratch[0], u, 1);
+    interval_set_double(&scratch[1], -kernel->shape);
+    binomial_series(&scratch[0], 1, &scratch[1], count, coefficients, &scratch[2]);
+    return KDELB_OK;
+}
+
+/* pi^(d/2) Gamma(shape - d/2) / Gamma(shape). */
+static bool log_volume(double shape, size_t dim, interval *out, interval *scratch)
+{
+    set_log_gaussian_volume(dim, out);
+    add_log_gamma(out, 1, shape, -(double)dim / 2, scratch);
+    add_log_gamma(out, -1, shape, 0, scratch);
+    return shape > (double)dim / 2;
+}
+
+/* u is a ratio of gamma variates. */
+static double draw_log_radius(double shape, size_t dim, random_stream *stream)
+{
+    const double numerator = random_log_gamma(stream, (double)dim / 2);
+    return (numerator - random_log_gamma(stream, shape - (double)dim / 2)) / 2;
+}
+
+static const family_row SLOPE_FAMILY = {
+    .profile = PROFILE_RATIONAL,
+    .shape_offset = 1,
+    .sensitivity = rational_sensitivity,
+    .logarithm = logarithm,
+    .enclose = enclose,
+};
+
+const family_row RATIONAL_QUADRATIC_FAMILY = {
+    .id = KDELB_KERNEL_RATIONAL_QUADRATIC,
+    .name = "rational quadratic",
+    .profile = PROFILE_RATIONAL, .cost = 8, .takes_power = true,
+    .density_scale = 1,
+    .check_shape = check_positive_shape,
+    .sensitivity = rational_sensitivity,
+    .derivative = rational_derivative,
+    .logarithm = logarithm,
+    .enclose = enclose,
+    .is_analytic_at = is_analytic_everywhere,
+    .series = series,
+    .log_volume = log_volume,
+    .draw_log_radius = draw_log_radius,
+};

@@ -1,0 +1,150 @@
+/* 1 / (1 + p), with p = u^shape. */
+#include "src/kernel/families/families.h"
+
+#include "lib/call/memory.h"
+
+/* L = ln(1 + p), so r dL/dr = 2 shape p / (1 + p) <= 2 shape L. Below shape 1/2 the slope at zero
+ * is infinite, but p moves by at most h^(2 shape). An error in p reaches k times p / (1 + p), which
+ * turns strip_power's |ln p| into at most 1 + L. */
+static sensitivity student_sensitivity(double shape)
+{
+    return (sensitivity){.slope = greater(2 * shape, 1),
+                         .holder = lesser(2 * shape, 1),
+                         .elasticity = 2 * shape,
+                         .slope_in_u = shape >= 1 ? shape : INFINITY,
+                         .fixed_roundings = 2 * shape + 11,
+                         .growing_roundings = 8,
+                         .logarithm_roundings = 8 + 2 * shape};
+}
+
+static twofold logarithm(const kdelb_kernel *kernel, twofold u)
+{
+    const double log_power = kernel->shape * log(u.high);
+    return (twofold){-greater(log_power, 0) - log1p(exp(-fabs(log_power))), 0};
+}
+
+static void enclose(const kdelb_kernel *kernel, const interval *u, interval *exponent,
+                    interval *factor, interval *scratch)
+{
+    interval_set_integer(exponent, 0);
+    interval_power(scratch, u, kernel->shape);
+    interval_add_double(scratch, scratch, 1);
+    interval_set_integer(factor, 1);
+    interval_divide(factor, factor, scratch);
+}
+
+/* The slope's profile is p / (u (1 + p)^2), and zero at u = 0. A relative change of u changes it by
+ * at most shape + 1 times as much, at any level; |ln p| is below 700 wherever it counts. */
+static sensitivity slope_sensitivity(double shape)
+{
+    return (sensitivity){.holder = 1,
+                         .fixed_elasticity = 2 * (shape + 1),
+                         .slope_in_u = INFINITY,
+                         .fixed_roundings = 2 * shape + 8,
+                         .growing_roundings = 8,
+                         .logarithm_roundings = 24 + 6 * shape};
+}
+
+static twofold slope_logarithm(const kdelb_kernel *kernel, twofold u)
+{
+    if (u.high == 0) {
+        return (twofold){-INFINITY, 0};
+    }
+    return (twofold){(kernel->shape - 1) * log(u.high) + 2 * logarithm(kernel, u).high, 0};
+}
+
+static void enclose_slope(const kdelb_kernel *kernel, const interval *u, interval *exponent,
+                          interval *factor, interval *scratch)
+{
+    enclose(kernel, u, exponent, factor, scratch);
+    interval_square(factor, factor);
+    interval_power(scratch, u, kernel->shape - 1);
+    interval_multiply(factor, factor, scratch);
+}
+
+static const family_row SLOPE_FAMILY = {
+    .profile = PROFILE_STUDENT_SLOPE,
+    .sensitivity = slope_sensitivity,
+    .logarithm = slope_logarithm,
+    .enclose = enclose_slope,
+};
+
+static bool student_derivative(double shape, derivative *out)
+{
+    *out = (derivative){.factor = shape, .divisor = 1,
+                        .steepest = pow(greater(2 * shape - 1, 0) / (2 * shape + 1), 1 / shape),
+                        .family = &SLOPE_FAMILY,
+                        .shape = shape};
+    return shape >= 0.5;
+}
+
+static bool is_analytic_at(double shape, twofold u)
+{
+    return u.high > 0 || shape == floor(shape);
+}
+
+/* The reciprocal of the binomial series of 1 + p. */
+static kdelb_status series(scope *call, const kdelb_kernel *kernel, const interval *u, size_t count,
+                           interval *coefficients, interval *scratch)
+{
+    const bool is_polynomial = kernel->shape == floor(kernel->shape) && kernel->shape < (double)count;
+    const size_t terms = is_polynomial ? (size_t)kernel->shape + 1 : count;
+    interval *power = NULL;
+    TRY(intervals_new(call, terms, interval_bits(u), &power));
+    if (!interval_is_zero(u)) {
+        interval_power(&power[0], u, kernel->shape);
+        interval_set_double(&scratch[0], kernel->shape);
+        binomial_series(u, 1, &scratch[0], terms, power, &scratch[1]);
+    } else if (is_polynomial) {
+        interval_set_integer(&power[terms - 1], 1);
+    }
+    for (size_t j = 1; j < count; j++) {
+        TRY(scope_poll(call));
+        interval_set_integer(&coefficients[j], 0);
+        for (size_t i = 1; i <= j && i < terms; i++) {
+            interval_multiply(scratch, &power[i], &coefficients[j - i]);
+            interval_subtract(&coefficients[j], &coefficients[j], scratch);
+        }
+        interval_multiply(&coefficients[j], &coefficients[j], &coefficients[0]);
+    }
+    return KDELB_OK;
+}
+
+/* pi^(d/2) Gamma(1 + a) Gamma(1 - a) / Gamma(1 + d/2), with a = d / (2 shape). */
+static bool log_volume(double shape, size_t dim, interval *out, interval *scratch)
+{
+    set_log_gaussian_volume(dim, out);
+    add_log_gamma(out, -1, 1, (double)dim / 2, scratch);
+    for (int sign = -1; sign <= 1; sign += 2) {
+        interval_set_double(scratch, sign * (double)dim / 2);
+        interval_divide_double(scratch, scratch, shape);
+        interval_add_double(scratch, scratch, 1);
+        interval_log_gamma(scratch, scratch);
+        interval_add(out, out, scratch);
+    }
+    return shape > (double)dim / 2;
+}
+
+/* p is a ratio of gamma variates. */
+static double draw_log_radius(double shape, size_t dim, random_stream *stream)
+{
+    const double share = (double)dim / (2 * shape);
+    const double numerator = random_log_gamma(stream, share);
+    return (numerator - random_log_gamma(stream, 1 - share)) / (2 * shape);
+}
+
+const family_row STUDENT_FAMILY = {
+    .id = KDELB_KERNEL_STUDENT,
+    .name = "Student",
+    .profile = PROFILE_STUDENT, .cost = 8, .takes_power = true,
+    .density_scale = 1,
+    .check_shape = check_positive_shape,
+    .sensitivity = student_sensitivity,
+    .derivative = student_derivative,
+    .logarithm = logarithm,
+    .enclose = enclose,
+    .is_analytic_at = is_analytic_at,
+    .series = series,
+    .log_volume = log_volume,
+    .draw_log_radius = draw_log_radius,
+};

@@ -1,0 +1,164 @@
+/* A kernel from the inside: its family's table row, and how errors pass through it.
+ *
+ * Throughout, u is the profile's argument, r the scaled distance (sqrt(u), or u itself for the
+ * Laplacian), and L = -ln k the level of a pair. */
+#ifndef KDELB_SRC_KERNEL_H
+#define KDELB_SRC_KERNEL_H
+
+#include <kdelb/kernel.h>
+
+#include "lib/exact/interval.h"
+#include "lib/numeric/random.h"
+#include "lib/numeric/rounding.h"
+
+typedef enum geometry {
+    GEOMETRY_EUCLIDEAN, /* u = scale |x - y|^2 */
+    GEOMETRY_MANHATTAN, /* u = scale |x - y|_1 */
+    GEOMETRY_DOT        /* u = scale <x, y> */
+} geometry;
+
+/* The profiles that the pair tile has vector code for. */
+typedef enum vector_profile {
+    PROFILE_ARGUMENT, /* u itself */
+    PROFILE_EXPONENTIAL,
+    PROFILE_RATIONAL,
+    PROFILE_STUDENT,
+    PROFILE_STUDENT_SLOPE,
+    PROFILE_MATERN,
+    PROFILE_POLYWEIGHT,
+    PROFILE_COUNT
+} vector_profile;
+
+/* Constants that each family derives for its profile. An edge is bounded apart from these. */
+typedef struct sensitivity {
+    double slope, holder; /* moving r by h changes L by at most slope (1 + L) h^holder */
+    double fixed_elasticity, elasticity; /* r |dL/dr| <= fixed_elasticity + elasticity L */
+    double slope_in_u;    /* |dL/du| at most; infinite at a cusp */
+    /* The vector profile is within fixed + growing L roundings, besides its exponential's error;
+     * `logarithm` is within logarithm_roundings (1 + |L|), or without the |L| if it carries its
+     * exponent exactly. */
+    double fixed_roundings, growing_roundings, logarithm_roundings;
+    bool has_exact_exponent;
+} sensitivity;
+
+/* -f'(u) = factor * profile(u) / divisor, where the profile is another row's. The gradient's size
+ * peaks where u is `steepest`. */
+typedef struct derivative {
+    double factor, divisor, steepest;
+    const struct family_row *family;
+    double shape;
+} derivative;
+
+/* Intervals of scratch that a row's functions may use. */
+enum {
+    FAMILY_SCRATCH = 4
+};
+
+/* All that differs between families. A null entry is something that the family does not have. */
+typedef struct family_row {
+    kdelb_family id;
+    const char *name;
+    geometry geometry;
+    vector_profile profile;
+    bool has_edge; /* f is zero from u = 1 on, and not smooth there */
+    double cost;   /* of the vector profile in multiply-adds, apart from any power of the shape */
+    bool takes_power;
+    double shape_offset; /* added to the shape, for a sum that is not a double */
+    /* The u of a density, over z^T H^-1 z. */
+    double density_scale;
+
+    /* Returns null for a legal shape, or else the legal ones in words. */
+    const char *(*check_shape)(double shape);
+    sensitivity (*sensitivity)(double shape);
+    /* False where the gradient is unbounded. */
+    bool (*derivative)(double shape, derivative *out);
+
+    /* ln f(u), with minus infinity for zero. */
+    twofold (*logarithm)(const kdelb_kernel *kernel, twofold u);
+    /* f(u) = factor * exp(exponent), a form that no distance makes underflow. */
+    void (*enclose)(const kdelb_kernel *kernel, const interval *u, interval *exponent,
+                    interval *factor, interval *scratch);
+
+    /* Whether f has a Taylor series about u. */
+    bool (*is_analytic_at)(double shape, twofold u);
+    /* Completes that series, given its first coefficient f(u). */
+    kdelb_status (*series)(scope *call, const kdelb_kernel *kernel, const interval *u, size_t count,
+                           interval *coefficients, interval *scratch);
+
+    /* The logarithm of f's integral over R^dim at scale 1; false where that is infinite. */
+    bool (*log_volume)(double shape, size_t dim, interval *out, interval *scratch);
+    /* Draws ln r for a point whose density is proportional to f. */
+    double (*draw_log_radius)(double shape, size_t dim, random_stream *stream);
+} family_row;
+
+struct kdelb_kernel {
+    const family_row *family;
+    double scale, shape;
+    double stretch; /* r over the distance */
+    double cost;    /* of the vector profile, in multiply-adds */
+    sensitivity sensitivity;
+    kdelb_profile_fn custom;
+    void *custom_user;
+};
+
+kdelb_status kernel_make(scope *call, kdelb_family id, double scale, double shape,
+                         kdelb_kernel *out);
+kdelb_kernel kernel_of(const family_row *row, double scale, double shape);
+kdelb_kernel kernel_rescaled(const kdelb_kernel *kernel, double scale);
+
+/* The gradient in the target is -steepness * profile(u) * direction / peak, where the direction is
+ * stretch (x - y), or its signs for the Laplacian, and steepness is sup |grad k|. */
+typedef struct kernel_slope {
+    kdelb_kernel profile;
+    double factor, divisor; /* steepness = factor stretch peak / divisor */
+    double peak, steepest_radius, steepness;
+} kernel_slope;
+
+bool kernel_slope_of(const kdelb_kernel *kernel, kernel_slope *out);
+
+/* ln k and k at scaled distance r. A distance kernel falls with r, so these bound it on a range. */
+double kernel_log_at(const kdelb_kernel *kernel, double r);
+double kernel_at(const kdelb_kernel *kernel, double r);
+/* ln of the greatest |grad k| / steepness at distance r or more. */
+double kernel_log_slope_beyond(const kernel_slope *slope, double r);
+/* A distance beyond which k is at most `value`, within a thousandth of the least such. */
+double kernel_reach(const kdelb_kernel *kernel, double value);
+
+/* Bounds on r between points of two boxes, their own rounding allowed for. The second box is
+ * its least coordinates, then its greatest. */
+typedef struct distance_range {
+    double least, greatest;
+} distance_range;
+
+distance_range kernel_box_range(const kdelb_kernel *kernel, size_t dim, const double *least_a,
+                                const double *greatest_a, const double *box_b);
+
+/* Runs a custom profile, and checks what it returns. */
+kdelb_status kernel_call_profile(scope *call, const kdelb_kernel *kernel, kdelb_array u,
+                                 kdelb_array values);
+
+/* How far a computed pair may be from the true one: r by distance + relative r, then u by square. */
+typedef struct drift {
+    double distance, relative, square;
+} drift;
+
+/* A computed kernel value is within k (fixed + growth L) + floor of the true k. */
+typedef struct pair_error {
+    double fixed, growth, floor;
+} pair_error;
+
+/* The range that true distances lie in, when computed ones lie in `range`. */
+static inline distance_range range_widened(distance_range range, drift moved)
+{
+    return (distance_range){greater(range.least * (1 - moved.relative) - moved.distance, 0),
+                            range.greatest * (1 + moved.relative) + moved.distance};
+}
+
+/* First-order terms. pair_error_settled adds the rest. */
+pair_error kernel_drift_error(const kdelb_kernel *kernel, drift moved);
+/* Covers the higher-order terms up to `greatest_level`, or makes `fixed` infinite if it cannot. */
+pair_error pair_error_settled(pair_error first_order, double greatest_level);
+/* How far u may be from its computed value, near an edge. */
+double drift_edge_band(drift moved);
+
+#endif

@@ -1,0 +1,166 @@
+/* The map W with W H W^T = I, to twice double's precision. */
+#include <cblas.h>
+
+#include "lib/array/element.h"
+#include "lib/call/memory.h"
+#include "lib/numeric/cholesky.h"
+#include "src/kernel/frame.h"
+#include "src/kernel/twofold.h"
+
+/* Above what rounding leaves in a computed covariance, and far below a real mistake. */
+static const double GREATEST_ASYMMETRY = 1e-6;
+static const double GREATEST_RESIDUAL = 1e-3;
+
+static kdelb_status whiten_diagonal(scope *call, frame *space)
+{
+    twofold *map = NULL;
+    ALLOCATE(call, map, space->dim);
+    for (size_t axis = 0; axis < space->dim; axis++) {
+        const size_t col = space->covariance.cols > 1 ? axis : 0;
+        REQUIRE(call, element_sign(space->covariance, 0, col) > 0,
+                "options->covariance is not positive at column %zu", col);
+        MPFR_DECL_INIT(value, 128);
+        element_read(space->covariance, 0, col, value);
+        mpfr_rec_sqrt(value, value, MPFR_RNDN);
+        map[axis].high = mpfr_get_d(value, MPFR_RNDN);
+        mpfr_sub_d(value, value, map[axis].high, MPFR_RNDN);
+        map[axis].low = mpfr_get_d(value, MPFR_RNDN);
+    }
+    space->map = map;
+    space->distortion = TWOFOLD_ROUNDING;
+    space->noise = 4 * TWOFOLD_ROUNDING;
+    return KDELB_OK;
+}
+
+/* Copies a square matrix, transposed, or with its lower triangle mirrored. A null one stays so. */
+static kdelb_status reflect(scope *call, const double **matrix, size_t dim, bool mirror_lower)
+{
+    if (!*matrix) {
+        return KDELB_OK;
+    }
+    double *copy = NULL;
+    ALLOCATE(call, copy, dim * dim);
+    for (size_t row = 0; row < dim; row++) {
+        for (size_t col = 0; col < dim; col++) {
+            const bool keep = mirror_lower && col <= row;
+            copy[row * dim + col] = (*matrix)[keep ? row * dim + col : col * dim + row];
+        }
+    }
+    *matrix = copy;
+    return KDELB_OK;
+}
+
+static kdelb_status check_symmetry(scope *call, const double *matrix, size_t dim)
+{
+    for (size_t row = 0; row < dim; row++) {
+        for (size_t col = 0; col < row; col++) {
+            const double size = sqrt(fabs(matrix[row * dim + row])) * sqrt(fabs(matrix[col * dim + col]));
+            REQUIRE(call,
+                    fabs(matrix[row * dim + col] - matrix[col * dim + row]) <=
+                        GREATEST_ASYMMETRY * size,
+                    "options->covariance is not symmetric at row %zu, column %zu", row, col);
+        }
+    }
+    return KDELB_OK;
+}
+
+/* The Frobenius norm of |W| |W^-1|: how much the map's sums may cancel. */
+static double cancellation(const double *inverse, const double *factor, size_t dim, double *scratch)
+{
+    double *sizes = scratch + dim * dim;
+    for (size_t i = 0; i < dim * dim; i++) {
+        scratch[i] = fabs(inverse[i]);
+        sizes[i] = fabs(factor[i]);
+    }
+    const int order = (int)dim;
+    cblas_dtrmm(CblasRowMajor, CblasLeft, CblasLower, CblasNoTrans, CblasNonUnit, order, order, 1,
+                scratch, order, sizes, order);
+    return cblas_dnrm2(order * order, sizes, 1);
+}
+
+/* With E = W H W^T - I and F its lower triangle with half its diagonal, (I - F) W is triangular
+ * and leaves a residual below 3 |E|^2. Sets F, and the Frobenius norm of E. */
+static kdelb_status measure_residual(scope *call, const frame *space, packed matrix, double *half,
+                                     double *norm)
+{
+    const size_t dim = space->dim;
+    double *origin = NULL;
+    ALLOCATE_ZEROED(call, origin, dim);
+    for (int side = 0; side < 2; side++) {
+        TRY(reflect(call, &matrix.values, dim, side == 0));
+        TRY(reflect(call, &matrix.residuals, dim, side == 0));
+        const packed before = matrix;
+        TRY(frame_map(call, space, origin, &before, &matrix));
+    }
+    double square = 0;
+    for (size_t row = 0; row < dim; row++) {
+        for (size_t col = 0; col < dim; col++) {
+            const size_t at = row * dim + col;
+            const double entry = (matrix.values[at] - (row == col)) + matrix.residuals[at];
+            half[at] = col < row ? entry : col == row ? entry / 2 : 0;
+            square += entry * entry;
+        }
+    }
+    *norm = sqrt(square);
+    return KDELB_OK;
+}
+
+static kdelb_status whiten_full(scope *call, frame *space, const packed *matrix)
+{
+    const size_t dim = space->dim;
+    const size_t entries = dim * dim;
+    TRY(check_symmetry(call, matrix->values, dim));
+    double *factor = NULL;
+    twofold *map = NULL;
+    ALLOCATE(call, factor, entries);
+    ALLOCATE(call, map, entries);
+    memcpy(factor, matrix->values, entries * sizeof *factor);
+    const size_t dependent = cholesky(factor, dim);
+    if (dependent < dim) {
+        return FAIL(call, KDELB_ERROR_SINGULAR,
+                    "options->covariance is not positive definite at column %zu", dependent);
+    }
+    space->is_diagonal = false;
+    space->factor = factor;
+    space->map = map;
+
+    const size_t mark = memory_mark(call);
+    double *inverse = NULL;
+    ALLOCATE(call, inverse, 3 * entries);
+    double *half = inverse + entries;
+    memcpy(inverse, factor, entries * sizeof *inverse);
+    cholesky_invert_factor(inverse, dim);
+    for (size_t i = 0; i < entries; i++) {
+        map[i] = (twofold){inverse[i], 0};
+    }
+    const double growth = cancellation(inverse, factor, dim, half);
+    double residual = 0;
+    TRY(measure_residual(call, space, *matrix, half, &residual));
+    if (!(residual <= GREATEST_RESIDUAL)) {
+        return FAIL(call, KDELB_ERROR_SINGULAR, "the covariance is too nearly singular to invert");
+    }
+    const int order = (int)dim;
+    cblas_dtrmm(CblasRowMajor, CblasLeft, CblasLower, CblasNoTrans, CblasNonUnit, order, order, -1,
+                half, order, inverse, order);
+    for (size_t i = 0; i < entries; i++) {
+        map[i] = exact_sum(map[i].high, inverse[i]);
+    }
+    memory_release(call, mark);
+
+    /* The square root turns a Euclidean bound into one for the 1-norm too. */
+    const double root = sqrt((double)dim);
+    space->noise = twofold_sum_error(dim) * growth * root;
+    space->distortion = root * (3 * residual * residual + space->noise * growth +
+                                (double)dim * DOUBLE_ROUNDING * residual * growth);
+    return KDELB_OK;
+}
+
+kdelb_status frame_whiten(scope *call, frame *space)
+{
+    packed matrix;
+    TRY(pack(call, "options->covariance", space->covariance, &matrix));
+    if (matrix.exceeds_double) {
+        return FAIL(call, KDELB_ERROR_RANGE, "options->covariance is outside the range of F64");
+    }
+    return matrix.rows == 1 ? whiten_diagonal(call, space) : whiten_full(call, space, &matrix);
+}

@@ -1,0 +1,392 @@
+#include "tests/support/reference.h"
+
+#include <float.h>
+
+#define NUMBER(name) MPFR_DECL_INIT(name, REFERENCE_BITS)
+#define N MPFR_RNDN
+
+static mpfr_ptr at(kdelb_array array, size_t row, size_t col)
+{
+    return (mpfr_ptr)array.data + row * array.cols + col;
+}
+
+static kdelb_array as_mpfr(kdelb_array array)
+{
+    const kdelb_array copy = scratch_array(KDELB_MPFR, array.rows, array.cols, REFERENCE_BITS);
+    assert_ok(kdelb_array_copy(array, copy));
+    return copy;
+}
+
+static void profile(kernel_choice kernel, mpfr_srcptr u, mpfr_ptr value)
+{
+    NUMBER(shape);
+    NUMBER(term);
+    mpfr_set_d(shape, kernel.shape, N);
+    switch (kernel.family) {
+    case KDELB_KERNEL_RATIONAL_QUADRATIC:
+        mpfr_add_ui(value, u, 1, N);
+        mpfr_pow(value, value, shape, N);
+        mpfr_ui_div(value, 1, value, N);
+        break;
+    case KDELB_KERNEL_STUDENT:
+        mpfr_pow(value, u, shape, N);
+        mpfr_add_ui(value, value, 1, N);
+        mpfr_ui_div(value, 1, value, N);
+        break;
+    case KDELB_KERNEL_MATERN:
+        mpfr_sqrt(term, u, N);
+        mpfr_mul_ui(value, u, kernel.shape > 2, N);
+        mpfr_div_ui(value, value, 3, N);
+        if (kernel.shape > 1) {
+            mpfr_add(value, value, term, N);
+        }
+        mpfr_add_ui(value, value, 1, N);
+        mpfr_neg(term, term, N);
+        mpfr_exp(term, term, N);
+        mpfr_mul(value, value, term, N);
+        break;
+    case KDELB_KERNEL_POLYWEIGHT:
+        mpfr_ui_sub(term, 1, u, N);
+        mpfr_set_zero(value, 1);
+        if (mpfr_sgn(term) > 0) {
+            mpfr_pow(value, term, shape, N);
+        }
+        break;
+    default:
+        mpfr_mul_si(term, u, kernel.family == KDELB_KERNEL_EXP_DOT ? 1 : -1, N);
+        mpfr_exp(value, term, N);
+    }
+}
+
+static void argument(kernel_choice kernel, double scale, mpfr_srcptr x, mpfr_srcptr y, size_t dim,
+                     mpfr_ptr u)
+{
+    NUMBER(term);
+    mpfr_set_zero(u, 1);
+    for (size_t axis = 0; axis < dim; axis++) {
+        mpfr_sub(term, x + axis, y + axis, N);
+        if (kernel.family == KDELB_KERNEL_EXP_DOT) {
+            mpfr_mul(term, x + axis, y + axis, N);
+        } else if (kernel.family == KDELB_KERNEL_LAPLACIAN) {
+            mpfr_abs(term, term, N);
+        } else {
+            mpfr_sqr(term, term, N);
+        }
+        mpfr_add(u, u, term, N);
+    }
+    mpfr_mul_d(u, u, scale, N);
+}
+
+void reference_kernel(kernel_choice kernel, double scale, mpfr_srcptr x, mpfr_srcptr y, size_t dim,
+                      mpfr_ptr value)
+{
+    NUMBER(u);
+    argument(kernel, scale, x, y, dim, u);
+    profile(kernel, u, value);
+}
+
+/* f'(u) by a difference over a step so short that 150 bits are right. It looks outward, so that it
+ * is zero on an edge. */
+static void profile_slope(kernel_choice kernel, mpfr_srcptr u, mpfr_ptr slope)
+{
+    NUMBER(step);
+    NUMBER(beyond);
+    NUMBER(value);
+    mpfr_div_2ui(step, u, 180, N);
+    mpfr_add(beyond, u, step, N);
+    profile(kernel, beyond, slope);
+    profile(kernel, u, value);
+    mpfr_sub(slope, slope, value, N);
+    mpfr_div(slope, slope, step, N);
+}
+
+/* Sets the gradient in x, and after it its length. */
+static void reference_gradient(const sum_case *problem, mpfr_srcptr x, mpfr_srcptr y, size_t dim,
+                               mpfr_ptr gradient)
+{
+    NUMBER(u);
+    NUMBER(slope);
+    argument(problem->kernel, problem->scale, x, y, dim, u);
+    mpfr_set_zero(slope, 1);
+    if (!mpfr_zero_p(u)) {
+        profile_slope(problem->kernel, u, slope);
+    }
+    mpfr_set_zero(gradient + dim, 1);
+    for (size_t axis = 0; axis < dim; axis++) {
+        mpfr_sub(u, x + axis, y + axis, N);
+        if (problem->kernel.family == KDELB_KERNEL_LAPLACIAN) {
+            mpfr_set_si(u, mpfr_sgn(u), N);
+        } else {
+            mpfr_mul_2ui(u, u, 1, N);
+        }
+        mpfr_mul_d(u, u, problem->scale, N);
+        mpfr_mul(gradient + axis, u, slope, N);
+        mpfr_hypot(gradient + dim, gradient + dim, gradient + axis, N);
+    }
+}
+
+/* sup |grad k| along an axis, from a scan of distances that closes in on its best. */
+static double steepness(const sum_case *problem)
+{
+    NUMBER(u);
+    NUMBER(slope);
+    double best = 0;
+    double best_radius = 1;
+    for (int round = 0; round < 8; round++) {
+        const double centre = best_radius;
+        for (int step = -8; step <= 8; step++) {
+            const double radius = centre * exp(step * 2 * pow(0.2, round));
+            mpfr_set_d(u, radius * radius, N);
+            profile_slope(problem->kernel, u, slope);
+            const double size = -2 * radius * mpfr_get_d(slope, N);
+            best_radius = size > best ? radius : best_radius;
+            best = fmax(best, size);
+        }
+    }
+    return problem->kernel.family == KDELB_KERNEL_LAPLACIAN ? problem->scale : best * sqrt(problem->scale);
+}
+
+static size_t weight_columns(const sum_case *problem)
+{
+    return problem->weights.type == KDELB_NONE ? 1 : problem->weights.cols;
+}
+
+size_t case_rows(const sum_case *problem)
+{
+    return problem->asked == ASK_LEAVE_ONE_OUT ? problem->sources.rows : problem->targets.rows;
+}
+
+size_t case_cols(const sum_case *problem)
+{
+    return weight_columns(problem) * (problem->asked == ASK_GRADIENT ? problem->sources.cols : 1);
+}
+
+bool case_has_gradient(const sum_case *problem)
+{
+    const kernel_choice kernel = problem->kernel;
+    return kernel.family != KDELB_KERNEL_EXP_DOT &&
+           !(kernel.family == KDELB_KERNEL_STUDENT && kernel.shape < 0.5) &&
+           !(kernel.family == KDELB_KERNEL_POLYWEIGHT && kernel.shape < 1);
+}
+
+static truth truth_new(const sum_case *problem)
+{
+    const size_t rows = case_rows(problem);
+    const size_t cols = case_cols(problem);
+    return (truth){scratch_array(KDELB_MPFR, rows, cols, REFERENCE_BITS),
+                   scratch_array(KDELB_MPFR, rows, cols, REFERENCE_BITS),
+                   scratch_array(KDELB_MPFR, rows, cols, REFERENCE_BITS)};
+}
+
+static kdelb_array weights_or_ones(const sum_case *problem)
+{
+    static const double one = 1;
+    const kdelb_array ones = {(void *)&one, problem->sources.rows, 1, 0, 0, KDELB_F64, 0};
+    return as_mpfr(problem->weights.type == KDELB_NONE ? ones : problem->weights);
+}
+
+/* Sets what eps is relative to, apart from the largest value of a dot product's row. */
+static void set_eps_units(const sum_case *problem, kdelb_array weights, const truth *result)
+{
+    const bool is_gradient = problem->asked == ASK_GRADIENT;
+    const size_t axes = is_gradient ? problem->sources.cols : 1;
+    const double unit = is_gradient ? steepness(problem) : problem->output != KDELB_OUTPUT_LOG;
+    NUMBER(size);
+    for (size_t col = 0; col < result->values.cols; col++) {
+        mpfr_ptr first = at(result->eps_units, 0, col);
+        for (size_t source = 0; source < weights.rows; source++) {
+            mpfr_abs(size, at(weights, source, col / axes), N);
+            (problem->output == KDELB_OUTPUT_MEAN && !is_gradient ? mpfr_max : mpfr_add)(first, first, size, N);
+        }
+        mpfr_mul_d(first, first, unit, N);
+        for (size_t row = 1; row < result->values.rows; row++) {
+            mpfr_set(at(result->eps_units, row, col), first, N);
+        }
+    }
+}
+
+static void finish_row(const sum_case *problem, const truth *result, size_t row, mpfr_srcptr total,
+                       mpfr_srcptr largest)
+{
+    for (size_t col = 0; problem->asked != ASK_GRADIENT && col < result->values.cols; col++) {
+        mpfr_ptr value = at(result->values, row, col);
+        mpfr_ptr rel_unit = at(result->rel_units, row, col);
+        if (problem->output == KDELB_OUTPUT_LOG) {
+            mpfr_log(value, value, N);
+            mpfr_set_ui(rel_unit, 1, N);
+        } else if (problem->output == KDELB_OUTPUT_MEAN) {
+            mpfr_div(value, value, total, N);
+            mpfr_div(rel_unit, rel_unit, total, N);
+        } else if (problem->kernel.family == KDELB_KERNEL_EXP_DOT) {
+            mpfr_mul(at(result->eps_units, row, col), at(result->eps_units, row, col), largest, N);
+        }
+    }
+}
+
+static void add_pair(const truth *result, size_t row, mpfr_srcptr weights, mpfr_srcptr pair,
+                     size_t axes, mpfr_srcptr size)
+{
+    NUMBER(term);
+    for (size_t col = 0; col < result->values.cols; col++) {
+        mpfr_ptr value = at(result->values, row, col);
+        mpfr_fma(value, weights + col / axes, pair + col % axes, value, N);
+        mpfr_abs(term, weights + col / axes, N);
+        mpfr_fma(at(result->rel_units, row, col), term, size, at(result->rel_units, row, col), N);
+    }
+}
+
+truth truth_by_definition(const sum_case *problem)
+{
+    mpfr_set_emin(mpfr_get_emin_min());
+    mpfr_set_emax(mpfr_get_emax_max());
+    const bool leaves_out = problem->asked == ASK_LEAVE_ONE_OUT;
+    const kdelb_array sources = as_mpfr(problem->sources);
+    const kdelb_array targets = leaves_out ? sources : as_mpfr(problem->targets);
+    const kdelb_array weights = weights_or_ones(problem);
+    const size_t dim = sources.cols;
+    mpfr_ptr pair = scratch_array(KDELB_MPFR, dim + 1, 1, REFERENCE_BITS).data;
+    const truth result = truth_new(problem);
+    set_eps_units(problem, weights, &result);
+    NUMBER(total);
+    NUMBER(largest);
+    for (size_t row = 0; row < targets.rows; row++) {
+        mpfr_set_zero(total, 1);
+        mpfr_set_zero(largest, 1);
+        for (size_t source = 0; source < sources.rows; source++) {
+            if (problem->asked == ASK_GRADIENT) {
+                reference_gradient(problem, at(targets, row, 0), at(sources, source, 0), dim, pair);
+                add_pair(&result, row, at(weights, source, 0), pair, dim, pair + dim);
+            } else if (!leaves_out || source != row) {
+                reference_kernel(problem->kernel, problem->scale, at(targets, row, 0),
+                                 at(sources, source, 0), dim, pair);
+                add_pair(&result, row, at(weights, source, 0), pair, 1, pair);
+                mpfr_add(total, total, pair, N);
+                mpfr_max(largest, largest, pair, N);
+            }
+        }
+        finish_row(problem, &result, row, total, largest);
+    }
+    return result;
+}
+
+truth truth_by_direct_engine(const sum_case *problem, double *error)
+{
+    const truth result = truth_new(problem);
+    set_eps_units(problem, weights_or_ones(problem), &result);
+    const kdelb_array out = scratch_array(KDELB_F64, result.values.rows, result.values.cols, 0);
+    const bool is_gradient = problem->asked == ASK_GRADIENT;
+    const kdelb_kde_options options = {.rel_eps = is_gradient ? 1e-11 : 1e-12, .method = KDELB_KDE_DIRECT};
+    *error = options.rel_eps;
+    assert_ok(run_case(problem, options, out, NULL));
+    assert_ok(kdelb_array_copy(out, result.values));
+
+    /* Magnitudes come from the weights' sizes; a gradient's own size is a lower bound on its. */
+    sum_case magnitudes = *problem;
+    if (problem->weights.type != KDELB_NONE && !is_gradient) {
+        magnitudes.weights = scratch_array(KDELB_F64, problem->weights.rows, problem->weights.cols, 0);
+        for (size_t i = 0; i < problem->weights.rows * problem->weights.cols; i++) {
+            values_of(magnitudes.weights)[i] = fabs(values_of(problem->weights)[i]);
+        }
+        assert_ok(run_case(&magnitudes, options, out, NULL));
+    }
+    for (size_t i = 0; i < out.rows * out.cols; i++) {
+        const bool is_log = problem->output == KDELB_OUTPUT_LOG && !is_gradient;
+        mpfr_set_d(at(result.rel_units, 0, i), is_log ? 1 : fabs(values_of(out)[i]), N);
+        if (problem->kernel.family == KDELB_KERNEL_EXP_DOT && problem->output == KDELB_OUTPUT_SUM) {
+            mpfr_set(at(result.eps_units, 0, i), at(result.rel_units, 0, i), N);
+        }
+    }
+    return result;
+}
+
+kdelb_status run_case(const sum_case *problem, kdelb_kde_options options, kdelb_array out,
+                      kdelb_kde_info *info)
+{
+    const kdelb_kernel *kernel = scratch_kernel(problem->kernel.family, problem->scale, problem->kernel.shape);
+    options.size = sizeof options;
+    options.output = problem->output;
+    if (problem->asked == ASK_SUM) {
+        return kdelb_kde_sum(problem->context, kernel, problem->sources, problem->weights,
+                             problem->targets, &options, out, info);
+    }
+    kdelb_kde *kde = NULL;
+    kdelb_status status =
+        kdelb_kde_new(problem->context, kernel, problem->sources,
+                      problem->asked == ASK_APPLY ? kdelb_none() : problem->weights, &options, &kde);
+    if (status == KDELB_OK) {
+        status = problem->asked == ASK_EVAL    ? kdelb_kde_eval(kde, problem->targets, out, info)
+                 : problem->asked == ASK_APPLY ? kdelb_kde_apply(kde, problem->weights, problem->targets, out, info)
+                 : problem->asked == ASK_GRADIENT ? kdelb_kde_gradient(kde, problem->targets, out, info)
+                                                  : kdelb_kde_leave_one_out(kde, out, info);
+    }
+    kdelb_kde_free(kde);
+    return status;
+}
+
+double worst_share(const truth *expected, kdelb_array out, double eps, double rel_eps)
+{
+    const kdelb_array got = as_mpfr(out);
+    const double least_normal = out.type == KDELB_F32 ? FLT_MIN : out.type == KDELB_F64 ? DBL_MIN : 0;
+    NUMBER(error);
+    NUMBER(allowed);
+    NUMBER(term);
+    double worst = 0;
+    for (size_t i = 0; i < got.rows * got.cols; i++) {
+        mpfr_srcptr value = at(expected->values, 0, i);
+        if (mpfr_equal_p(value, at(got, 0, i))) {
+            continue;
+        }
+        mpfr_set_ui_2exp(allowed, mpfr_regular_p(value) ? 4 : 0,
+                         mpfr_regular_p(value) ? mpfr_get_exp(value) - (long)kdelb_array_bits(out) : 0, N);
+        mpfr_add_d(allowed, allowed, least_normal, N);
+        mpfr_mul_d(term, at(expected->eps_units, 0, i), eps, N);
+        mpfr_add(allowed, allowed, term, N);
+        mpfr_mul_d(term, at(expected->rel_units, 0, i), rel_eps, N);
+        mpfr_add(allowed, allowed, term, N);
+        mpfr_sub(error, value, at(got, 0, i), N);
+        mpfr_div(error, error, allowed, N);
+        worst = mpfr_nan_p(error) ? INFINITY : fmax(worst, fabs(mpfr_get_d(error, N)));
+    }
+    return worst;
+}
+
+static bool has_undefined_mean(const truth *expected)
+{
+    for (size_t row = 0; row < expected->values.rows; row++) {
+        if (mpfr_nan_p(at(expected->values, row, 0))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+kdelb_kde_info assert_promise(const sum_case *problem, const truth *expected, double truth_error,
+                              kdelb_kde_options options, kdelb_array out)
+{
+    kdelb_kde_info info = {.size = sizeof info};
+    const kdelb_status status = run_case(problem, options, out, &info);
+    if (has_undefined_mean(expected)) {
+        assert_refused(status, KDELB_ERROR_SINGULAR, "no source reaches");
+        return info;
+    }
+    const bool is_log = problem->output == KDELB_OUTPUT_LOG && problem->asked != ASK_GRADIENT;
+    if (options.rel_eps == 0 && (is_log || options.eps == 0)) {
+        *(is_log ? &options.rel_eps : &options.eps) =
+            out.type == KDELB_F64   ? 1e-12
+            : out.type == KDELB_F32 ? 1e-6
+                                    : ldexp(1, 4 - (int)kdelb_array_bits(out));
+    }
+    const double eps_error = problem->asked == ASK_GRADIENT ? truth_error : 0;
+    const double share = status == KDELB_OK ? worst_share(expected, out, info.eps + eps_error, info.rel_eps + truth_error) : 0;
+    if (status != KDELB_OK || !(share <= 1) || info.eps > options.eps || info.rel_eps > options.rel_eps) {
+        fail_msg("%s (%s) family %d shape %g scale %g, %zu x %zu sources, %zu x %zu results of type "
+                 "%d, question %d, output %d, method %s: asked %g + %g, promised %g + %g, and used "
+                 "%g of that",
+                 kdelb_status_name(status), status ? kdelb_last_error() : "", problem->kernel.family,
+                 problem->kernel.shape, problem->scale, problem->sources.rows, problem->sources.cols,
+                 out.rows, out.cols, out.type, problem->asked, problem->output,
+                 kdelb_kde_method_name(info.method), options.eps, options.rel_eps, info.eps,
+                 info.rel_eps, share);
+    }
+    return info;
+}
