@@ -16,6 +16,9 @@ endif()
 set(avx2_flags -mavx2 -mfma)
 set(avx512_flags ${avx2_flags} -mavx512f -mavx512dq -mavx512vl)
 
+# Interleaves a strip's independent chains, which gcc on x86 leaves to the CPU by default.
+set(schedule_flags "$<$<C_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure>")
+
 set(kdelb_objects)
 macro(kdelb_add_objects name)
     add_library(${name} OBJECT ${ARGN})
@@ -30,7 +33,7 @@ foreach(path IN LISTS kdelb_cpu_paths)
     kdelb_add_objects(kdelb_${path}_float ${two_precision_sources})
     foreach(name kdelb_${path} kdelb_${path}_float)
         target_compile_definitions(${name} PRIVATE VECTOR_PATH=${path} VECTOR_${upper})
-        target_compile_options(${name} PRIVATE ${${path}_flags})
+        target_compile_options(${name} PRIVATE ${${path}_flags} ${schedule_flags})
     endforeach()
     target_compile_definitions(kdelb_${path}_float PRIVATE VECTOR_SINGLE)
 endforeach()

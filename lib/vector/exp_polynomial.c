@@ -2,10 +2,14 @@
 
 #include <stddef.h>
 
-/* Row g is 1 + f q(f), where q interpolates (2^f - 1) / f at the g Chebyshev points of [-1/2, 1/2].
- * The g-th derivative of that function is at most sqrt(2) ln(2)^(g+1) / (g+1), so the relative
- * error is at most 2 4^-g ln(2)^(g+1) / (g+1)!. */
-static const exp_polynomial POLYNOMIALS[] = {
+#include "lib/vector/cpu.h"
+
+/* Row g is 1 + f q(f), where q interpolates (2^f - 1) / f at the g Chebyshev points of [-h, h]. The
+ * g-th derivative of that function is at most 2^h ln(2)^(g+1) / (g+1), so the relative error is at
+ * most 4^(1+h) (h ln(2) / 2)^(g+1) / (g+1)!. */
+
+/* h = 1/2. */
+static const exp_polynomial WITHOUT_TABLE[] = {
     {3, 3.02e-04, {0.6931471805599453, 0.242035330190541, 0.05575464978045844}},
     {4, 1.05e-05, {0.6931367338836215, 0.24022530097412242, 0.055838282946219855, 0.009656710288544356}},
     {5, 3.03e-07, {0.6931471805599453, 0.2402234903802036, 0.05550381013796457, 0.009666368515385448, 0.0013381302537320797}},
@@ -17,12 +21,24 @@ static const exp_polynomial POLYNOMIALS[] = {
     {11, 1.23e-17, {0.6931471805599453, 0.24022650695910097, 0.0555041086648216, 0.009618129107606888, 0.0013333558146416936, 0.0001540353044173605, 1.525273382983612e-05, 1.321544258792169e-06, 1.0178062445845774e-07, 7.072585949269223e-09, 4.4549605981865186e-10}},
 };
 
+/* h = 1/32. */
+static const exp_polynomial WITH_TABLE[] = {
+    {2, 8.90e-07, {0.6931742824934028, 0.24023120334792908}},
+    {3, 2.41e-09, {0.6931471805599453, 0.2402335515698872, 0.05550508525196963}},
+    {4, 5.22e-12, {0.6931471804009951, 0.24022650694073813, 0.05550541078283726, 0.009618279533832767}},
+    {5, 9.42e-15, {0.6931471805599453, 0.24022650691319414, 0.05550410866027587, 0.009618317140580765, 0.0013333744338239965}},
+    {6, 1.46e-17, {0.6931471805599457, 0.24022650695910075, 0.0555041086566393, 0.009618129106919537, 0.0013333781576784268, 0.00015403723980749256}},
+};
+
+const double EXP_TABLE[EXP_TABLE_SIZE] = {1.0, 1.0442737824274138, 1.0905077326652577, 1.1387886347566916, 1.189207115002721, 1.241857812073484, 1.2968395546510096, 1.3542555469368927, 1.4142135623730951, 1.4768261459394993, 1.5422108254079407, 1.6104903319492543, 1.681792830507429, 1.7562521603732995, 1.8340080864093424, 1.9152065613971474};
+
 const exp_polynomial *exp_polynomial_within(double error)
 {
-    const size_t last = sizeof POLYNOMIALS / sizeof *POLYNOMIALS - 1;
-    size_t row = 0;
-    while (row < last && POLYNOMIALS[row].error > error) {
+    const bool has_table = cpu_path_in_use() == CPU_AVX512;
+    const exp_polynomial *row = has_table ? WITH_TABLE : WITHOUT_TABLE;
+    const size_t rows = (has_table ? sizeof WITH_TABLE : sizeof WITHOUT_TABLE) / sizeof *row;
+    for (size_t skipped = 1; skipped < rows && row->error > error; skipped++) {
         row++;
     }
-    return &POLYNOMIALS[row];
+    return row;
 }

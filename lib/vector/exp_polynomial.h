@@ -1,4 +1,5 @@
-/* Polynomials for 2^f on [-1/2, 1/2], from which the tolerance picks the shortest. */
+/* Polynomials for 2^f near zero, from which the tolerance picks the shortest. Where the instruction
+ * set can look up sixteenths of a power of two in registers, they cover less and are shorter. */
 #ifndef KDELB_LIB_EXP_POLYNOMIAL_H
 #define KDELB_LIB_EXP_POLYNOMIAL_H
 
@@ -6,6 +7,7 @@
 
 enum {
     EXP_GREATEST_DEGREE = 11,
+    EXP_TABLE_SIZE = 16,
     /* Horner's rule on these damped terms, with rounded coefficients, loses this many roundings. */
     EXP_ROUNDINGS = 5,
     /* The vector exponential clamps its argument to plus or minus these. That keeps a product with
@@ -19,6 +21,9 @@ typedef struct exp_polynomial {
     double error;                             /* relative, before rounding */
     double coefficients[EXP_GREATEST_DEGREE]; /* of f, f^2, ...; the constant term is 1 */
 } exp_polynomial;
+
+/* 2^(i / EXP_TABLE_SIZE). */
+extern const double EXP_TABLE[EXP_TABLE_SIZE];
 
 /* The shortest polynomial within this relative error, or else the longest. */
 const exp_polynomial *exp_polynomial_within(double error);

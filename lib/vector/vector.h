@@ -161,25 +161,17 @@ SPECIALISED vec vec_sqrt(vec value)
 /* Adding this leaves the nearest integer in the low bits of the sum. */
 #define ROUNDER BY_PRECISION(0x1.8p23F, 0x1.8p52)
 
-/* The value less its nearest integer, for a value below 2^22. */
-SPECIALISED vec vec_remainder(vec value)
-{
 #if defined(VECTOR_AVX512)
-    return X86(reduce)(value, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
-#else
-    return value - ((value + ROUNDER) - ROUNDER);
-#endif
-}
-
-/* value * 2^whole, for an integer `whole` that leaves the result normal. */
-SPECIALISED vec vec_scale(vec value, vec whole)
+#define LOOKUP_BITS 4
+/* Entries of a table of 16, by the low bits of `index`. */
+SPECIALISED vec vec_lookup(const vec table[], vec_bits index)
 {
-#if defined(VECTOR_AVX512)
-    return X86(scalef)(value, whole);
-#else
-    return (vec)((vec_bits)value + ((vec_bits)(whole + ROUNDER) << FRACTION_BITS));
-#endif
+    return BY_PRECISION(_mm512_permutexvar_ps((__m512i)index, table[0]),
+                        _mm512_permutex2var_pd(table[0], (__m512i)index, table[1]));
 }
+#else
+#define LOOKUP_BITS 0
+#endif
 
 /* The sum of the lanes, added pairwise. */
 SPECIALISED real vec_sum(vec value)

@@ -4,11 +4,12 @@
 #include "src/kde/block.h"
 
 enum {
-    /* Enough targets to hide the packing of each source. */
-    TARGETS_PER_BLOCK = 64 * TILE_ROWS,
+    /* Enough targets to hide the packing of each source, while they stay in the last cache. */
+    MOST_BLOCK_TARGETS = 256 * TILE_ROWS,
+    MOST_BLOCK_VALUES = 1 << 20,
     /* With fewer blocks than this, the sources are cut into slabs too, to keep threads busy. */
     LEAST_TASKS = 32,
-    LEAST_SLAB = 2048
+    LEAST_SLAB = 1024
 };
 
 /* Float is likely to meet a goal from here up. */
@@ -23,15 +24,23 @@ typedef struct dense_job {
     row_list rows;
     double share, error;
     ledger *book;
-    size_t slabs, slab_size;
+    size_t block_size, slabs, slab_size;
     twofold *slab_sums; /* slabs x rows x (width + 1), the last being the error */
 } dense_job;
+
+static size_t block_size_for(const problem *task, size_t targets)
+{
+    const size_t values_each = task->pairs.frame->dim + 4 * problem_width(task);
+    const size_t most = size_clamp(MOST_BLOCK_VALUES / values_each, TILE_ROWS, MOST_BLOCK_TARGETS);
+    const size_t even = pieces_of(targets, pieces_of(targets, most));
+    return size_min(TILE_ROWS * pieces_of(even, TILE_ROWS), targets);
+}
 
 double dense_seconds(const problem *task, size_t sources, size_t targets)
 {
     const tile_sum sum = problem_sum(task);
     const bool is_single = block_may_use_float(task) && greater(task->eps, task->rel) >= LIKELY_FLOAT_GOAL;
-    const double packed_values = (double)pieces_of(targets, TARGETS_PER_BLOCK) * (double)sources *
+    const double packed_values = (double)pieces_of(targets, block_size_for(task, targets)) * (double)sources *
                                  (double)(task->pairs.frame->dim + sum.columns + 1);
     return (double)sources * (double)targets * tile_pair_seconds(&sum, is_single) +
            SECONDS_PER_PACKED_VALUE * packed_values + SECONDS_PER_TARGET * (double)targets;
@@ -40,7 +49,7 @@ double dense_seconds(const problem *task, size_t sources, size_t targets)
 static kdelb_status set_up(scope *call, const void *shared, void *workspace)
 {
     const dense_job *work = shared;
-    return block_new(call, &work->pairs_task, work->sum, size_min(work->rows.count, TARGETS_PER_BLOCK),
+    return block_new(call, &work->pairs_task, work->sum, work->block_size,
                      block_may_use_float(work->task), workspace);
 }
 
@@ -61,7 +70,7 @@ static kdelb_status sum_slab(scope *call, const void *shared, void *workspace, s
     const dense_job *work = shared;
     block *targets = workspace;
     const size_t slab = task % work->slabs;
-    const span rows = piece_at(work->rows.count, TARGETS_PER_BLOCK, task / work->slabs);
+    const span rows = piece_at(work->rows.count, work->block_size, task / work->slabs);
     tile *pairs = start_block(work, targets, rows);
     if (isfinite(pairs->recipe.error.fixed)) {
         TRY(tile_add(call, pairs, piece_at(work->sum->count, work->slab_size, slab)));
@@ -83,7 +92,7 @@ static kdelb_status join_slabs(scope *call, const void *shared, void *workspace,
 {
     const dense_job *work = shared;
     block *targets = workspace;
-    const span rows = piece_at(work->rows.count, TARGETS_PER_BLOCK, task);
+    const span rows = piece_at(work->rows.count, work->block_size, task);
     const tile *pairs = start_block(work, targets, rows);
     const size_t width = targets->width;
     for (size_t slab = 0; slab < work->slabs; slab++) {
@@ -102,14 +111,15 @@ static kdelb_status join_slabs(scope *call, const void *shared, void *workspace,
 kdelb_status dense_evaluate(scope *call, const problem *task, const tile_sum *sum, row_list rows,
                             double share, double error, ledger *book)
 {
-    const size_t blocks = pieces_of(rows.count, TARGETS_PER_BLOCK);
+    const size_t block_size = block_size_for(task, rows.count);
+    const size_t blocks = pieces_of(rows.count, block_size);
     dense_job work = {.task = task,
                       .pairs_task = *task,
                       .sum = sum,
                       .rows = rows,
                       .share = share,
                       .error = error,
-                      .book = book};
+                      .book = book, .block_size = block_size};
     work.pairs_task.leaves_one_out &= sum->points == task->pairs.sources->working.values;
     /* A single target is a query whose caller cares for latency, and it starts no thread. */
     const size_t slabs = rows.count == 1 ? 1 : size_min(pieces_of(LEAST_TASKS, blocks), sum->count / LEAST_SLAB);

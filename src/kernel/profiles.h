@@ -8,7 +8,6 @@
 
 typedef struct profile_plan {
     real scale; /* u over the strip's values */
-    real rate;  /* for the exponential profile: log2 f(u) over them */
     real shape;
     exp_plan exponential;
     power_plan power;
@@ -22,12 +21,14 @@ typedef struct edge_watch {
 SPECIALISED profile_plan profile_plan_for(const kdelb_kernel *kernel, double scale,
                                           const exp_polynomial *exponential)
 {
-    const double sign = kernel->family->geometry == GEOMETRY_DOT ? 1 : -1;
-    return (profile_plan){.scale = (real)scale,
-                          .rate = (real)(sign * scale * M_LOG2E),
-                          .shape = (real)kernel->shape,
-                          .exponential = exp_plan_for(exponential),
-                          .power = power_plan_for(kernel->shape + kernel->family->shape_offset)};
+    const vector_profile profile = kernel->family->profile;
+    profile_plan plan = {.scale = (real)scale, .shape = (real)kernel->shape};
+    if (profile == PROFILE_EXPONENTIAL || profile == PROFILE_MATERN) {
+        plan.exponential = exp_plan_for(exponential, (profile == PROFILE_MATERN ? 1 : scale) * M_LOG2E);
+    } else {
+        plan.power = power_plan_for(kernel->shape + kernel->family->shape_offset, exponential);
+    }
+    return plan;
 }
 
 SPECIALISED void strip_rational(const profile_plan *plan, vec x[STRIP_VECTORS])
@@ -35,7 +36,7 @@ SPECIALISED void strip_rational(const profile_plan *plan, vec x[STRIP_VECTORS])
     FOR_STRIP (v) {
         x[v] = 1 / vec_fma(x[v], vec_all(plan->scale), vec_all(1));
     }
-    strip_power(&plan->power, &plan->exponential, x);
+    strip_power(&plan->power, x);
 }
 
 SPECIALISED void strip_student(const profile_plan *plan, bool is_slope, vec x[STRIP_VECTORS])
@@ -45,7 +46,7 @@ SPECIALISED void strip_student(const profile_plan *plan, bool is_slope, vec x[ST
         u[v] = vec_max(x[v] * plan->scale, vec_all(0));
         x[v] = u[v];
     }
-    strip_power(&plan->power, &plan->exponential, x);
+    strip_power(&plan->power, x);
     FOR_STRIP (v) {
         if (is_slope) {
             const vec power = vec_min(x[v], vec_all(BY_PRECISION(0x1p80F, 0x1p900)));
@@ -62,10 +63,10 @@ SPECIALISED void strip_matern(const profile_plan *plan, vec x[STRIP_VECTORS])
     vec r[STRIP_VECTORS];
     FOR_STRIP (v) {
         r[v] = vec_sqrt(vec_max(x[v] * plan->scale, vec_all(0)));
-        r[v] = vec_min(r[v], vec_all(EXP_LIMIT * (real)M_LN2));
-        x[v] = r[v] * (real)-M_LOG2E;
+        r[v] = vec_min(r[v], vec_all(plan->exponential.greatest));
+        x[v] = r[v];
     }
-    strip_exp2(&plan->exponential, x);
+    strip_decay(&plan->exponential, x);
     if (plan->shape > 1) {
         const vec curvature = vec_all(plan->shape > 2 ? (real)1 / 3 : 0);
         FOR_STRIP (v) {
@@ -89,7 +90,7 @@ SPECIALISED void strip_polyweight(const profile_plan *plan, vec x[STRIP_VECTORS]
         x[v] = vec_max(gap[v], vec_all(0));
     }
     if (plan->shape > 0) {
-        strip_power(&plan->power, &plan->exponential, x);
+        strip_power(&plan->power, x);
     } else {
         FOR_STRIP (v) {
             x[v] = vec_select(gap[v] > 0, vec_all(1), vec_all(0));
@@ -101,10 +102,7 @@ SPECIALISED void strip_profile(const profile_plan *plan, vector_profile profile,
                                vec x[STRIP_VECTORS], edge_watch *edge)
 {
     if (profile == PROFILE_EXPONENTIAL) {
-        FOR_STRIP (v) {
-            x[v] *= plan->rate;
-        }
-        strip_exp2(&plan->exponential, x);
+        strip_decay(&plan->exponential, x);
     } else if (profile == PROFILE_RATIONAL) {
         strip_rational(plan, x);
     } else if (profile == PROFILE_STUDENT || profile == PROFILE_STUDENT_SLOPE) {

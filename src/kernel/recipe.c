@@ -6,8 +6,8 @@ enum {
     /* With fewer axes, taking differences costs no more than the norms that products need. */
     LEAST_PRODUCT_AXES = 5,
     /* The weight, its product, a lane's chain of strips, and the sum across the lanes. */
-    FLOAT_SUM_ROUNDINGS = 2 + MOST_STRIPS / 2 + 6,
-    DOUBLE_SUM_ROUNDINGS = 3 + MOST_STRIPS + 6
+    FLOAT_SUM_ROUNDINGS = 2 + MOST_STRIPS / 2 + 8,
+    DOUBLE_SUM_ROUNDINGS = 3 + MOST_STRIPS + 8
 };
 
 /* The limits of one precision. */
@@ -52,12 +52,12 @@ static drift geometry_drift(const tile_sum *sum, double radius, const precision 
     const double terms = chain + chunks + 2;
     if (space->kernel.family->geometry == GEOMETRY_DOT) {
         const double greatest_u = radius * sum->pairs->reach;
-        return (drift){.square = rounding * (terms + 4) * greatest_u + limits->least_distance};
+        return (drift){.square = rounding * (terms + 5) * greatest_u + limits->least_distance};
     }
-    /* Centring rounds x and y. Differences in double need no centre. */
-    const bool is_centred = limits == &FLOAT || by_products;
-    drift moved = {.distance = limits->least_distance + (is_centred ? 2 * rounding * radius : 0),
-                   .relative = is_centred ? rounding : 0};
+    /* Centring rounds x and y, except for differences in double. */
+    const double packing = limits == &FLOAT || by_products ? rounding : 0;
+    drift moved = {.distance = limits->least_distance + 2 * packing * radius,
+                   .relative = packing};
     if (!by_products) {
         const bool is_manhattan = space->kernel.family->geometry == GEOMETRY_MANHATTAN;
         moved.relative += rounding * (is_manhattan ? terms : (terms + 2) / 2);

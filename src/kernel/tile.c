@@ -4,20 +4,27 @@
 #include "lib/call/memory.h"
 
 enum {
-    MOST_FUSED_AXES = 8,
-    /* A fused sweep wants its panel in the first-level cache; the others stream it from the second. */
-    FUSED_PANEL_BYTES = 24 << 10,
+    /* A panel stays in the first-level cache if it can, and else streams from the second. */
+    RESIDENT_PANEL_BYTES = 32 << 10,
     STREAMED_PANEL_BYTES = 192 << 10,
     BUFFER_ROW_BYTES = 2048
 };
 
+static bool can_fuse(const tile_sum *sum)
+{
+    const kdelb_kernel *kernel = &sum->pairs->frame->kernel;
+    return sum->columns == 1 && !sum->slope && sum->pairs->frame->dim <= AXES_PER_CHUNK &&
+           kernel->family->profile != PROFILE_ARGUMENT && kernel->family->geometry != GEOMETRY_MANHATTAN;
+}
+
 static size_t panel_capacity(const tile_sum *sum, size_t strip, size_t size)
 {
-    const size_t dim = sum->pairs->frame->dim;
-    const size_t bytes_each = (dim + sum->columns) * size;
-    const size_t fitting = dim <= MOST_FUSED_AXES && sum->columns == 1
-                               ? FUSED_PANEL_BYTES / bytes_each
-                               : size_min(STREAMED_PANEL_BYTES / bytes_each, BUFFER_ROW_BYTES / size);
+    const size_t bytes_each = (sum->pairs->frame->dim + sum->columns + 1) * size;
+    const size_t streamed = STREAMED_PANEL_BYTES / bytes_each;
+    const size_t resident = RESIDENT_PANEL_BYTES / bytes_each;
+    const size_t fitting = !can_fuse(sum)            ? size_min(streamed, BUFFER_ROW_BYTES / size)
+                           : resident >= 8 * strip ? resident
+                                                   : streamed;
     const size_t strips = size_min(fitting / strip, pieces_of(sum->count, strip));
     return strip * size_clamp(strips, 1, size == sizeof(float) ? MOST_STRIPS / 2 : MOST_STRIPS);
 }
@@ -35,17 +42,16 @@ kdelb_status tile_new(scope *call, const tile_sum *sum, bool is_single, size_t m
                   .profile = sum->slope ? &sum->slope->profile : &space->kernel,
                   .stages = stages,
                   .dim = space->dim,
-                  .capacity = panel_capacity(sum, stages->strip, size),
-                  .unit = unit,
-                  .scale = space->kernel.scale / (is_manhattan ? unit : unit * unit)};
+                  .capacity = panel_capacity(sum, stages->strip, size), .unit = unit, .scale = space->kernel.scale / (is_manhattan ? unit : unit * unit)};
 
     /* Two rows of the buffer beyond TILE_ROWS serve gradients and custom profiles. */
     const size_t row_bytes = out->capacity * size;
     char *memory = NULL;
     ALLOCATE(call, memory,
-             (out->dim + 1 + sum->columns + TILE_ROWS + 2) * row_bytes +
+             stages->plan_size + (out->dim + 1 + sum->columns + TILE_ROWS + 2) * row_bytes +
                  most_targets * (out->dim + 1) * size);
-    out->panel = memory;
+    out->plan = memory;
+    out->panel = memory + stages->plan_size;
     out->panel_norms = (char *)out->panel + out->dim * row_bytes;
     out->panel_weights = (char *)out->panel_norms + row_bytes;
     out->buffer = (char *)out->panel_weights + sum->columns * row_bytes;
@@ -150,18 +156,14 @@ kdelb_status tile_flush(scope *call, tile *work)
         return KDELB_OK;
     }
     pack_staged(work);
-    const bool profile_reduces = tile_profile_reduces(work);
-    if (profile_reduces && work->dim <= MOST_FUSED_AXES && !work->recipe.by_products &&
-        work->profile->family->geometry == GEOMETRY_EUCLIDEAN && !leaves_out_any(work)) {
+    if (can_fuse(work->sum) && !leaves_out_any(work)) {
         work->stages->fused(work);
     } else {
         for (size_t group = 0; group < pieces_of(work->targets.count, TILE_ROWS); group++) {
             const span targets = piece_at(work->targets.count, TILE_ROWS, group);
             const double *values = NULL;
             TRY(tile_values(call, work, targets, &values));
-            if (!profile_reduces) {
-                work->stages->reduce(work, targets);
-            }
+work->stages->reduce(work, targets);
         }
     }
     clear_staging(work);

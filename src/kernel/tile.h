@@ -78,13 +78,13 @@ typedef struct tile tile;
 
 /* The vector stages, in one precision. They work on the staged sources and on `buffer`. */
 typedef struct tile_stages {
-    size_t strip;
+    size_t strip, plan_size;
     void (*pack_targets)(tile *work);
     void (*pack_sources)(tile *work);
     void (*geometry)(tile *work, span targets);
-    void (*profile)(tile *work, span targets); /* with the reduction, if there is one column */
+    void (*profile)(tile *work, span targets);
     void (*reduce)(tile *work, span targets);
-    void (*fused)(tile *work); /* all three, for few axes and one column */
+    void (*fused)(tile *work); /* all three, for one column and one chunk of axes */
 } tile_stages;
 
 CPU_DECLARE(const tile_stages, tile_stages_float);
@@ -111,13 +111,8 @@ struct tile {
     double staged_mass;
     double edge_gaps[TILE_ROWS]; /* the least |1 - u| in each row of the last tile_values */
     /* In the tile's precision. */
-    void *panel, *panel_norms, *panel_weights, *target_rows, *target_norms, *buffer;
+    void *plan, *panel, *panel_norms, *panel_weights, *target_rows, *target_norms, *buffer;
 };
-
-static inline bool tile_profile_reduces(const tile *work)
-{
-    return work->sum->columns == 1 && !work->sum->slope && work->profile->family->profile != PROFILE_ARGUMENT;
-}
 
 kdelb_status tile_new(scope *call, const tile_sum *sum, bool is_single, size_t most_targets,
                       tile *out);

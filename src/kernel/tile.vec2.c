@@ -7,6 +7,11 @@
 #include "lib/vector/wide.h"
 #include "src/kernel/profiles.h"
 
+enum {
+    FUSED_PRODUCT_ROWS = 4,
+    FUSED_SQUARE_ROWS = 3
+};
+
 SPECIALISED size_t strips_of(const tile *work)
 {
     return pieces_of(work->staged, STRIP);
@@ -38,11 +43,13 @@ SPECIALISED void store_narrowed(real *to, wide value)
 
 static void pack_targets(tile *work)
 {
+    *(profile_plan *)work->plan = profile_plan_for(work->profile, work->scale, work->recipe.exponential);
     const size_t dim = work->dim;
     const double *restrict centre = work->targets.centre;
     const double centring = is_centred(work);
     const double unit = work->unit;
-    const double factor = needs_norms(work) ? -2 * unit : unit;
+    /* The sign makes the exponential of a dot product a decay, like the others. */
+    const double factor = needs_norms(work) ? -2 * unit : work->recipe.by_products ? -unit : unit;
     for (size_t target = 0; target < work->targets.count; target++) {
         const double *restrict point = work->targets.points + target * dim;
         real *restrict row = (real *)work->target_rows + target * dim;
@@ -127,21 +134,31 @@ typedef enum pair_term {
     TERM_SIZE
 } pair_term;
 
-/* Adds the terms of `count` axes, for `rows` targets against one strip. */
-SPECIALISED void add_terms(const vec *strip, const real *targets, size_t dim, size_t count,
-                           size_t rows, pair_term term, vec totals[][STRIP_VECTORS])
+SPECIALISED void add_axis(const vec *sources, const real *targets, size_t dim, size_t rows,
+                          pair_term term, bool is_first, vec totals[][STRIP_VECTORS])
 {
-    for (size_t axis = 0; axis < count; axis++) {
-        UNROLL
-        for (size_t row = 0; row < rows; row++) {
-            const vec x = vec_all(targets[row * dim + axis]);
-            FOR_STRIP (v) {
-                const vec y = strip[axis * STRIP_VECTORS + v];
-                totals[row][v] = term == TERM_PRODUCT  ? vec_fma(x, y, totals[row][v])
-                                 : term == TERM_SQUARE ? vec_fma(x - y, x - y, totals[row][v])
-                                                       : totals[row][v] + vec_abs(x - y);
+    UNROLL
+    for (size_t row = 0; row < rows; row++) {
+        FOR_STRIP (v) {
+            const vec x = vec_all(targets[row * dim]);
+            const vec left = term == TERM_PRODUCT ? x : x - sources[v];
+            const vec right = term == TERM_PRODUCT ? sources[v] : left;
+            if (term == TERM_SIZE) {
+                totals[row][v] = is_first ? vec_abs(left) : totals[row][v] + vec_abs(left);
+            } else {
+                totals[row][v] = is_first ? left * right : vec_fma(left, right, totals[row][v]);
             }
         }
+    }
+}
+
+/* Sums the terms of `count` axes, for `rows` targets against one strip. */
+SPECIALISED void set_terms(const vec *strip, const real *targets, size_t dim, size_t count,
+                           size_t rows, pair_term term, vec totals[][STRIP_VECTORS])
+{
+    add_axis(strip, targets, dim, rows, term, true, totals);
+    for (size_t axis = 1; axis < count; axis++) {
+        add_axis(strip + axis * STRIP_VECTORS, targets + axis, dim, rows, term, false, totals);
     }
 }
 
@@ -158,8 +175,8 @@ SPECIALISED void geometry_rows(tile *work, size_t target, size_t buffer_row, siz
     vec *out = row_of(work, work->buffer, buffer_row);
     for (size_t strip = 0; strip < strips; strip++, out += STRIP_VECTORS, norms += STRIP_VECTORS) {
         for (size_t first = 0; first < dim; first += AXES_PER_CHUNK) {
-            vec totals[TILE_ROWS][STRIP_VECTORS] = {0};
-            add_terms(panel + (strip * dim + first) * STRIP_VECTORS, targets + first, dim,
+            vec totals[TILE_ROWS][STRIP_VECTORS];
+            set_terms(panel + (strip * dim + first) * STRIP_VECTORS, targets + first, dim,
                       size_min(AXES_PER_CHUNK, dim - first), rows, term, totals);
             UNROLL
             for (size_t row = 0; row < rows; row++) {
@@ -199,18 +216,151 @@ static void geometry_stage(tile *work, span targets)
     for (size_t row = 0; work->targets.own && row < targets.count; row++) {
         const int32_t own = work->own_slots[targets.first + row];
         if (own != NO_SOURCE) {
-            ((real *)row_of(work, work->buffer, row))[own] = form == GEOMETRY_DOT ? -INFINITY : INFINITY;
+            ((real *)row_of(work, work->buffer, row))[own] = INFINITY;
         }
     }
 }
 
 /* ---- profile ---- */
 
-typedef enum sweep_kind {
-    SWEEP_STORE,  /* from the buffer, back to the buffer */
-    SWEEP_REDUCE, /* from the buffer, into the sums */
-    SWEEP_FUSED   /* from the panel, into the sums */
-} sweep_kind;
+SPECIALISED void note_edge(tile *work, vector_profile profile, size_t target, edge_watch edge)
+{
+    if (profile == PROFILE_POLYWEIGHT) {
+        tile_note_edge(work, target, vec_least(edge.gap), vec_least(edge.least_u));
+    }
+}
+
+SPECIALISED void profile_rows(tile *work, vector_profile profile, span targets)
+{
+    const profile_plan plan = *(const profile_plan *)work->plan;
+    const size_t vectors = strips_of(work) * STRIP_VECTORS;
+    for (size_t row = 0; row < targets.count; row++) {
+        vec *buffer = row_of(work, work->buffer, row);
+        edge_watch edge = {vec_all(INFINITY), vec_all(INFINITY)};
+        for (size_t at = 0; at < vectors; at += STRIP_VECTORS) {
+            vec x[STRIP_VECTORS];
+            FOR_STRIP (v) {
+                x[v] = buffer[at + v];
+            }
+            strip_profile(&plan, profile, x, &edge);
+            FOR_STRIP (v) {
+                buffer[at + v] = x[v];
+            }
+        }
+        note_edge(work, profile, targets.first + row, edge);
+    }
+}
+
+/* ---- all three stages in registers ---- */
+
+SPECIALISED void fuse_rows(tile *work, const profile_plan *plan, vector_profile profile,
+                           size_t target, size_t rows, pair_term term)
+{
+    const size_t dim = work->dim;
+    const size_t vectors = strips_of(work) * STRIP_VECTORS;
+    const real *targets = (const real *)work->target_rows + target * dim;
+    const real *target_norms = (const real *)work->target_norms + target;
+    const vec *panel = work->panel;
+    const vec *norms = work->panel_norms;
+    const vec *weights = work->panel_weights;
+    vec totals[TILE_ROWS];
+    edge_watch edges[TILE_ROWS];
+    UNROLL
+    for (size_t row = 0; row < rows; row++) {
+        totals[row] = (vec){0};
+        edges[row] = (edge_watch){vec_all(INFINITY), vec_all(INFINITY)};
+    }
+    for (size_t at = 0; at < vectors; at += STRIP_VECTORS) {
+        vec x[TILE_ROWS][STRIP_VECTORS];
+        set_terms(panel + at * dim, targets, dim, dim, rows, term, x);
+        UNROLL
+        for (size_t row = 0; row < rows; row++) {
+            FOR_STRIP (v) {
+                x[row][v] = term == TERM_PRODUCT ? x[row][v] + (norms[at + v] + target_norms[row]) : x[row][v];
+            }
+            strip_profile(plan, profile, x[row], &edges[row]);
+            vec part = x[row][0] * weights[at];
+            UNROLL
+            for (size_t v = 1; v < STRIP_VECTORS; v++) {
+                part = vec_fma(x[row][v], weights[at + v], part);
+            }
+            totals[row] += part;
+        }
+    }
+    UNROLL
+    for (size_t row = 0; row < rows; row++) {
+        accumulate(&work->sums[target + row], vec_sum(totals[row]));
+        note_edge(work, profile, target + row, edges[row]);
+    }
+}
+
+SPECIALISED void fuse_targets(tile *work, vector_profile profile, size_t rows, pair_term term)
+{
+    const profile_plan plan = *(const profile_plan *)work->plan;
+    size_t target = 0;
+    if (profile == PROFILE_EXPONENTIAL && plan.exponential.degree <= SHORT_DEGREE) {
+        profile_plan fixed = plan;
+        fixed.exponential.degree = SHORT_DEGREE;
+        for (; target + rows <= work->targets.count; target += rows) {
+            fuse_rows(work, &fixed, profile, target, rows, term);
+        }
+    }
+    for (; target + rows <= work->targets.count; target += rows) {
+        fuse_rows(work, &plan, profile, target, rows, term);
+    }
+    for (; target < work->targets.count; target++) {
+        fuse_rows(work, &plan, profile, target, 1, term);
+    }
+}
+
+SPECIALISED void run_profile(tile *work, vector_profile profile, span targets, bool is_fused)
+{
+    if (!is_fused) {
+        profile_rows(work, profile, targets);
+    } else if (work->recipe.by_products && profile != PROFILE_POLYWEIGHT) {
+        fuse_targets(work, profile, FUSED_PRODUCT_ROWS, TERM_PRODUCT);
+    } else {
+        fuse_targets(work, profile, FUSED_SQUARE_ROWS, TERM_SQUARE);
+    }
+}
+
+SPECIALISED void run_any_profile(tile *work, span targets, bool is_fused)
+{
+    switch (work->profile->family->profile) {
+    case PROFILE_EXPONENTIAL:
+        run_profile(work, PROFILE_EXPONENTIAL, targets, is_fused);
+        break;
+    case PROFILE_RATIONAL:
+        run_profile(work, PROFILE_RATIONAL, targets, is_fused);
+        break;
+    case PROFILE_STUDENT:
+        run_profile(work, PROFILE_STUDENT, targets, is_fused);
+        break;
+    case PROFILE_MATERN:
+        run_profile(work, PROFILE_MATERN, targets, is_fused);
+        break;
+    case PROFILE_POLYWEIGHT:
+        run_profile(work, PROFILE_POLYWEIGHT, targets, is_fused);
+        break;
+    case PROFILE_STUDENT_SLOPE:
+        profile_rows(work, PROFILE_STUDENT_SLOPE, targets);
+        break;
+    default:
+        profile_rows(work, PROFILE_ARGUMENT, targets);
+    }
+}
+
+static void profile_stage(tile *work, span targets)
+{
+    run_any_profile(work, targets, false);
+}
+
+static void fused_stage(tile *work)
+{
+    run_any_profile(work, (span){0, work->targets.count}, true);
+}
+
+/* ---- reduction ---- */
 
 SPECIALISED real strip_sum(const vec totals[STRIP_VECTORS])
 {
@@ -220,89 +370,6 @@ SPECIALISED real strip_sum(const vec totals[STRIP_VECTORS])
     }
     return vec_sum(sum);
 }
-
-SPECIALISED void sweep(tile *work, span targets, vector_profile profile, sweep_kind kind)
-{
-    const profile_plan plan = profile_plan_for(work->profile, work->scale, work->recipe.exponential);
-    const size_t dim = work->dim;
-    const size_t strips = strips_of(work);
-    const vec *panel = work->panel;
-    const vec *weights = work->panel_weights;
-    for (size_t row = 0; row < targets.count; row++) {
-        const size_t target = targets.first + row;
-        const real *point = (const real *)work->target_rows + target * dim;
-        vec *buffer = row_of(work, work->buffer, kind == SWEEP_FUSED ? 0 : row);
-        vec totals[STRIP_VECTORS] = {0};
-        edge_watch edge = {vec_all(INFINITY), vec_all(INFINITY)};
-        for (size_t strip = 0; strip < strips; strip++) {
-            const size_t at = strip * STRIP_VECTORS;
-            vec x[1][STRIP_VECTORS];
-            FOR_STRIP (v) {
-                const vec apart = panel[at * dim + v] - point[0];
-                x[0][v] = kind == SWEEP_FUSED ? apart * apart : buffer[at + v];
-            }
-            if (kind == SWEEP_FUSED) {
-                add_terms(panel + at * dim + STRIP_VECTORS, point + 1, dim, dim - 1, 1, TERM_SQUARE, x);
-            }
-            strip_profile(&plan, profile, x[0], &edge);
-            FOR_STRIP (v) {
-                if (kind == SWEEP_STORE) {
-                    buffer[at + v] = x[0][v];
-                } else {
-                    totals[v] = vec_fma(x[0][v], weights[at + v], totals[v]);
-                }
-            }
-        }
-        if (kind != SWEEP_STORE) {
-            accumulate(&work->sums[target], strip_sum(totals));
-        }
-        if (profile == PROFILE_POLYWEIGHT) {
-            tile_note_edge(work, target, vec_least(edge.gap), vec_least(edge.least_u));
-        }
-    }
-}
-
-SPECIALISED void sweep_any_profile(tile *work, span targets, sweep_kind kind)
-{
-    switch (work->profile->family->profile) {
-    case PROFILE_EXPONENTIAL:
-        sweep(work, targets, PROFILE_EXPONENTIAL, kind);
-        break;
-    case PROFILE_RATIONAL:
-        sweep(work, targets, PROFILE_RATIONAL, kind);
-        break;
-    case PROFILE_STUDENT:
-        sweep(work, targets, PROFILE_STUDENT, kind);
-        break;
-    case PROFILE_MATERN:
-        sweep(work, targets, PROFILE_MATERN, kind);
-        break;
-    case PROFILE_POLYWEIGHT:
-        sweep(work, targets, PROFILE_POLYWEIGHT, kind);
-        break;
-    case PROFILE_STUDENT_SLOPE:
-        sweep(work, targets, PROFILE_STUDENT_SLOPE, SWEEP_STORE);
-        break;
-    default:
-        sweep(work, targets, PROFILE_ARGUMENT, SWEEP_STORE);
-    }
-}
-
-static void profile_stage(tile *work, span targets)
-{
-    if (tile_profile_reduces(work)) {
-        sweep_any_profile(work, targets, SWEEP_REDUCE);
-    } else {
-        sweep_any_profile(work, targets, SWEEP_STORE);
-    }
-}
-
-static void fused_stage(tile *work)
-{
-    sweep_any_profile(work, (span){0, work->targets.count}, SWEEP_FUSED);
-}
-
-/* ---- reduction ---- */
 
 /* Adds the products of `rows` buffer rows with one column of weights. */
 SPECIALISED void reduce_rows(tile *work, size_t target, size_t buffer_row, size_t rows)
@@ -386,4 +453,4 @@ static void reduce_stage(tile *work, span targets)
 }
 
 const tile_stages PRECISION_NAME(tile_stages) = {
-    STRIP, pack_targets, pack_sources, geometry_stage, profile_stage, reduce_stage, fused_stage};
+    STRIP, sizeof(profile_plan), pack_targets, pack_sources, geometry_stage, profile_stage, reduce_stage, fused_stage};
