@@ -11,14 +11,14 @@ extern "C" {
 /* With u = scale * |x - y|^2 and r = sqrt(u). */
 typedef int32_t kdelb_family;
 enum {
-       KDELB_KERNEL_GAUSSIAN = 1,           /* exp(-u): bandwidth h is scale = 1 / (2 h^2) */
-       KDELB_KERNEL_RATIONAL_QUADRATIC = 2, /* (1 + u)^-shape; shape 1 is the Cauchy kernel */
-       KDELB_KERNEL_STUDENT = 3,            /* 1 / (1 + u^shape) */
-       KDELB_KERNEL_MATERN = 4,     /* exp(-r) times 1, 1 + r, 1 + r + u/3: shape 0.5, 1.5, 2.5 */
-       KDELB_KERNEL_POLYWEIGHT = 5, /* (1 - u)^shape for u < 1: shape 0 tophat, 1 Epanechnikov */
-       KDELB_KERNEL_LAPLACIAN = 6,  /* exp(-scale * |x - y|_1) */
-       KDELB_KERNEL_EXP_DOT = 7,    /* exp(scale * <x, y>) */
-       KDELB_KERNEL_CUSTOM = 8
+    KDELB_KERNEL_GAUSSIAN = 1,           /* exp(-u): bandwidth h is scale = 1 / (2 h^2) */
+    KDELB_KERNEL_RATIONAL_QUADRATIC = 2, /* (1 + u)^-shape; shape 1 is the Cauchy kernel */
+    KDELB_KERNEL_STUDENT = 3,            /* 1 / (1 + u^shape) */
+    KDELB_KERNEL_MATERN = 4,     /* exp(-r) times 1, 1 + r, 1 + r + u/3: shape 0.5, 1.5, 2.5 */
+    KDELB_KERNEL_POLYWEIGHT = 5, /* (1 - u)^shape for u < 1: shape 0 tophat, 1 Epanechnikov */
+    KDELB_KERNEL_LAPLACIAN = 6,  /* exp(-scale * |x - y|_1) */
+    KDELB_KERNEL_EXP_DOT = 7,    /* exp(scale * <x, y>) */
+    KDELB_KERNEL_CUSTOM = 8
 };
 
 typedef struct kdelb_kernel kdelb_kernel;

@@ -91,8 +91,9 @@ void element_enclose(kdelb_array array, size_t row, size_t col, interval *out)
 static kdelb_status out_of_range(scope *call, const char *name, kdelb_array array, size_t row,
                                  size_t col)
 {
-    return FAIL(call, KDELB_ERROR_RANGE, "the value for row %zu, column %zu of %s does not fit %s%s",
-                row, col, name, element_type_name(array.type),
+    return FAIL(call, KDELB_ERROR_RANGE,
+                "the value for row %zu, column %zu of %s does not fit %s%s", row, col, name,
+                element_type_name(array.type),
                 array.type == KDELB_MPFR ? "'s exponent range" : ": use MPFR");
 }
 

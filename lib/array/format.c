@@ -43,8 +43,8 @@ static kdelb_status format_decimal(scope *call, kdelb_array array, size_t row, s
     if (array.type == KDELB_MPQ) {
         /* Enough that no rounding boundary falls between the ratio and its binary value. */
         mpq_srcptr ratio = element_at(array, row, col);
-        bits = 4 * digits + GMP_NUMB_BITS * (mpz_size(mpq_numref(ratio)) +
-                                             mpz_size(mpq_denref(ratio)) + 1);
+        bits = 4 * digits +
+               GMP_NUMB_BITS * (mpz_size(mpq_numref(ratio)) + mpz_size(mpq_denref(ratio)) + 1);
     } else if (digits == 0) {
         digits = mpfr_get_str_ndigits(10, (mpfr_prec_t)element_bits(array, row, col));
     }

@@ -130,10 +130,12 @@ kdelb_status pack(scope *call, const char *name, kdelb_array array, packed *out)
     double *box = NULL;
     ALLOCATE(call, box, 2 * (tasks + 1) * array.cols);
     work.ranges = box + 2 * array.cols;
-    const double each = is_multiprecision ? SECONDS_PER_SPLIT_ELEMENT : SECONDS_PER_HARDWARE_ELEMENT;
-    TRY(parallel_for(
-        call,
-        &(job){.tasks = tasks, .seconds = each * (double)count, .shared = &work, .run = pack_rows}));
+    const double each =
+        is_multiprecision ? SECONDS_PER_SPLIT_ELEMENT : SECONDS_PER_HARDWARE_ELEMENT;
+    TRY(parallel_for(call, &(job){.tasks = tasks,
+                                  .seconds = each * (double)count,
+                                  .shared = &work,
+                                  .run = pack_rows}));
     column_ranges(work.ranges, 2 * tasks, array.cols, box, box + array.cols);
 
     out->values = work.values;

@@ -65,8 +65,8 @@ static kdelb_status read_exact_decimal(scope *call, char *text, mpq_ptr out)
         memmove(point, point + 1, strlen(point));
     }
     if (fabs(exponent) > MOST_DIGITS) {
-        return FAIL(call, KDELB_ERROR_LIMIT, "text has an exponent past the limit of %d for an exact number",
-                    MOST_DIGITS);
+        return FAIL(call, KDELB_ERROR_LIMIT,
+                    "text has an exponent past the limit of %d for an exact number", MOST_DIGITS);
     }
     mpz_set_str(mpq_numref(out), text, 10);
     mpz_ui_pow_ui(mpq_denref(out), 10, (unsigned long)fabs(exponent));

@@ -31,7 +31,7 @@ kdelb_status store(scope *call, kdelb_array out, row_list rows, size_t first_col
                    const double *values)
 {
     const size_t stored = out.type == KDELB_F32 ? store_as(out, rows, first_col, cols, values, true)
-                          : cols == 1 ? store_as(out, rows, first_col, 1, values, false)
+                          : cols == 1           ? store_as(out, rows, first_col, 1, values, false)
                                       : store_as(out, rows, first_col, cols, values, false);
     if (stored < rows.count * cols) {
         return FAIL(call, KDELB_ERROR_RANGE,

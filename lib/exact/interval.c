@@ -173,8 +173,8 @@ void interval_negate(interval *out, const interval *x)
 
 void interval_abs(interval *out, const interval *x)
 {
-    if (x->is_exact ? mpq_sgn(x->ratio) < 0 : mpfr_cmpabs(x->low, x->high) >= 0 &&
-                                                  mpfr_sgn(x->low) < 0) {
+    if (x->is_exact ? mpq_sgn(x->ratio) < 0
+                    : mpfr_cmpabs(x->low, x->high) >= 0 && mpfr_sgn(x->low) < 0) {
         interval_negate(out, x);
     } else {
         interval_set(out, x);

@@ -3,7 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-/* Philox 4x64-10, from Salmon, Moraes, Dror and Shaw, "Parallel random numbers: as easy as 1, 2, 3". */
+/* Philox 4x64-10, from Salmon, Moraes, Dror and Shaw, "Parallel random numbers: as easy as 1, 2,
+ * 3". */
 static void refill(random_stream *stream)
 {
     __extension__ typedef unsigned __int128 wide;

@@ -17,7 +17,7 @@ typedef struct tree {
     const double *points;  /* a copy, in the tree's order */
     const uint32_t *order; /* each point's row in the input */
     const tree_node *nodes;
-    const double *boxes;         /* for each node its least coordinates, then its greatest */
+    const double *boxes;        /* for each node its least coordinates, then its greatest */
     const size_t *level_starts; /* levels + 1 node numbers */
 } tree;
 

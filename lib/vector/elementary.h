@@ -28,7 +28,8 @@ typedef struct exp_plan {
 
 SPECIALISED exp_plan exp_plan_for(const exp_polynomial *polynomial, double rate)
 {
-    exp_plan plan = {.rate = (real)rate, .greatest = (real)(EXP_LIMIT / rate), .degree = polynomial->degree};
+    exp_plan plan = {
+        .rate = (real)rate, .greatest = (real)(EXP_LIMIT / rate), .degree = polynomial->degree};
     for (int power = 0; power < EXP_GREATEST_DEGREE; power++) {
         plan.coefficients[power] = (real)polynomial->coefficients[power];
     }

@@ -58,7 +58,9 @@ enum {
 };
 
 #define UNROLL _Pragma("GCC unroll 16")
-#define FOR_STRIP(v) UNROLL for (size_t v = 0; v < STRIP_VECTORS; v++)
+#define FOR_STRIP(v)                                                                               \
+    UNROLL                                                                                         \
+    for (size_t v = 0; v < STRIP_VECTORS; v++)
 
 SPECIALISED vec vec_all(real value)
 {

@@ -68,7 +68,8 @@ static kdelb_status check_spread(scope *call, const sample *data, size_t anchor,
     const size_t dim = data->coordinates.cols;
     for (size_t axis = 0; axis < dim; axis++) {
         if (is_constant(data, anchor, axis)) {
-            return FAIL(call, KDELB_ERROR_SINGULAR, "column %zu of points is constant, %s", axis, ADVICE);
+            return FAIL(call, KDELB_ERROR_SINGULAR, "column %zu of points is constant, %s", axis,
+                        ADVICE);
         }
         if (!isnormal(covariance[axis * dim + axis]) || data->coordinates.exceeds_double) {
             return FAIL(call, KDELB_ERROR_RANGE,
@@ -81,7 +82,8 @@ static kdelb_status check_spread(scope *call, const sample *data, size_t anchor,
     const size_t dependent = cholesky(factor, dim);
     if (dependent < dim) {
         return FAIL(call, KDELB_ERROR_SINGULAR,
-                    "column %zu of points is a combination of those before it, %s", dependent, ADVICE);
+                    "column %zu of points is a combination of those before it, %s", dependent,
+                    ADVICE);
     }
     return KDELB_OK;
 }
@@ -98,7 +100,8 @@ kdelb_status bandwidth_matrix(scope *call, const double *covariance, size_t dim,
         }
         if (!isnormal(matrix[row * dim + row])) {
             return FAIL(call, KDELB_ERROR_RANGE,
-                        "a factor of %g takes the bandwidth of column %zu outside F64", factor, row);
+                        "a factor of %g takes the bandwidth of column %zu outside F64", factor,
+                        row);
         }
     }
     return KDELB_OK;
@@ -108,7 +111,8 @@ kdelb_status bandwidth_choose(scope *call, const sample *data, const kdelb_densi
                               kdelb_array *covariance)
 {
     const size_t dim = data->coordinates.cols;
-    /* The unbiased estimate divides by 1 - sum share^2, here summed over pairs to avoid cancelling. */
+    /* The unbiased estimate divides by 1 - sum share^2, here summed over pairs to avoid cancelling.
+     */
     size_t anchor = 0;
     twofold before = {0, 0};
     twofold pairs = {0, 0};

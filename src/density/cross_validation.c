@@ -50,8 +50,8 @@ static kdelb_status score(scope *call, const search *task, trial *point)
     return KDELB_OK;
 }
 
-/* Steps away from `start`, keeping the best trial. A kernel with an edge scores minus infinity until
- * every point has a neighbour, so upward steps go on until the score is finite. */
+/* Steps away from `start`, keeping the best trial. A kernel with an edge scores minus infinity
+ * until every point has a neighbour, so upward steps go on until the score is finite. */
 static kdelb_status scan(scope *call, const search *task, double start, double step, trial *best)
 {
     int since_gain = 0;
@@ -63,7 +63,8 @@ static kdelb_status scan(scope *call, const search *task, double start, double s
         }
         trial next = {.at = start + taken * step};
         TRY(score(call, task, &next));
-        since_gain = next.score > best->score || (step > 0 && isinf(best->score)) ? 0 : since_gain + 1;
+        since_gain =
+            next.score > best->score || (step > 0 && isinf(best->score)) ? 0 : since_gain + 1;
         *best = next.score > best->score ? next : *best;
     }
     return KDELB_OK;
@@ -82,10 +83,12 @@ static double next_position(trial low, trial best, trial high, int refinement)
     if (refinement % 3 == 2 || !(move > -below && move < above)) {
         return best.at + GOLDEN_SECTION * wider;
     }
-    return best.at + (fabs(move) > FACTOR_TOLERANCE / 2 ? move : copysign(FACTOR_TOLERANCE / 2, wider));
+    return best.at +
+           (fabs(move) > FACTOR_TOLERANCE / 2 ? move : copysign(FACTOR_TOLERANCE / 2, wider));
 }
 
-kdelb_status cross_validate(scope *call, const sample *data, const double *covariance, double *factor)
+kdelb_status cross_validate(scope *call, const sample *data, const double *covariance,
+                            double *factor)
 {
     search task = {data, covariance, SCAN_TOLERANCE};
     const double start = log(*factor);
@@ -100,7 +103,9 @@ kdelb_status cross_validate(scope *call, const sample *data, const double *covar
     TRY(score(call, &task, &low));
     TRY(score(call, &task, &best));
     TRY(score(call, &task, &high));
-    for (int i = 0; i < MOST_REFINEMENTS && greater(high.at - best.at, best.at - low.at) > FACTOR_TOLERANCE; i++) {
+    for (int i = 0;
+         i < MOST_REFINEMENTS && greater(high.at - best.at, best.at - low.at) > FACTOR_TOLERANCE;
+         i++) {
         trial next = {.at = next_position(low, best, high, i)};
         TRY(score(call, &task, &next));
         if (next.score > best.score) {

@@ -9,7 +9,9 @@
 static kdelb_status check_options(scope *call, const kdelb_density_options *options)
 {
     TRY(tolerances_check(call, options->eps, options->rel_eps));
-    REQUIRE(call, options->rule >= KDELB_BANDWIDTH_SCOTT && options->rule <= KDELB_BANDWIDTH_CROSS_VALIDATION,
+    REQUIRE(call,
+            options->rule >= KDELB_BANDWIDTH_SCOTT &&
+                options->rule <= KDELB_BANDWIDTH_CROSS_VALIDATION,
             "options->rule is %d, which is not a bandwidth rule", (int)options->rule);
     REQUIRE(call, isfinite(options->factor) && options->factor >= 0,
             "options->factor is %g, but it must be finite and not negative", options->factor);
@@ -25,9 +27,10 @@ static kdelb_status check_covariance(scope *call, kdelb_array *covariance, size_
     const bool is_given = covariance->type != KDELB_NONE;
     const bool is_full = !is_given || (covariance->rows > 1 && covariance->cols > 1);
     if (is_full && dim > MOST_COVARIANCE_DIMENSIONS) {
-        return FAIL(call, KDELB_ERROR_LIMIT,
-                    "a full covariance in %zu dimensions is past the limit of %d: give a diagonal one",
-                    dim, MOST_COVARIANCE_DIMENSIONS);
+        return FAIL(
+            call, KDELB_ERROR_LIMIT,
+            "a full covariance in %zu dimensions is past the limit of %d: give a diagonal one", dim,
+            MOST_COVARIANCE_DIMENSIONS);
     }
     if (!is_given) {
         return KDELB_OK;
@@ -37,12 +40,13 @@ static kdelb_status check_covariance(scope *call, kdelb_array *covariance, size_
                              is_scalar ? 1 : dim);
 }
 
-static kdelb_status make_kernel(scope *call, const kdelb_density_options *options, kdelb_kernel *out)
+static kdelb_status make_kernel(scope *call, const kdelb_density_options *options,
+                                kdelb_kernel *out)
 {
     TRY(kernel_make(call, options->family ? options->family : KDELB_KERNEL_GAUSSIAN, 1,
                     options->shape, out));
-    REQUIRE(call, out->family->log_volume, "the %s kernel has no finite integral, and so no density",
-            out->family->name);
+    REQUIRE(call, out->family->log_volume,
+            "the %s kernel has no finite integral, and so no density", out->family->name);
     *out = kernel_rescaled(out, out->family->density_scale);
     return KDELB_OK;
 }
@@ -71,8 +75,9 @@ static kdelb_status weigh_points(scope *call, sample *data, size_t *weighted_poi
     return KDELB_OK;
 }
 
-static kdelb_status settle_covariance(scope *call, sample data, const kdelb_density_options *options,
-                                      size_t *weighted_points, kdelb_array *covariance)
+static kdelb_status settle_covariance(scope *call, sample data,
+                                      const kdelb_density_options *options, size_t *weighted_points,
+                                      kdelb_array *covariance)
 {
     const size_t dim = data.points.cols;
     const bool is_given = options->covariance.type != KDELB_NONE;
@@ -112,7 +117,8 @@ static kdelb_status density_new(scope *call, kdelb_array points, kdelb_array wei
     REQUIRE(call, out, "out is null");
     *out = NULL;
     kdelb_density_options options;
-    TRY(sized_read(call, given, SIZE_THROUGH(kdelb_density_options, rule), &options, sizeof options));
+    TRY(sized_read(call, given, SIZE_THROUGH(kdelb_density_options, rule), &options,
+                   sizeof options));
     TRY(check_options(call, &options));
     TRY(points_check(call, "points", points, 0));
     REQUIRE(call, points.rows > 0, "points is empty, which leaves no density");
@@ -129,8 +135,8 @@ static kdelb_status density_new(scope *call, kdelb_array points, kdelb_array wei
     TRY(array_clone(call, weights, &weights));
     TRY(pack(call, "points", points, &density->points));
     kdelb_array covariance;
-    TRY(settle_covariance(call, (sample){&kernel, points, weights, density->points, NULL},
-                          &options, &density->weighted_points, &covariance));
+    TRY(settle_covariance(call, (sample){&kernel, points, weights, density->points, NULL}, &options,
+                          &density->weighted_points, &covariance));
     TRY(oracle_new(call, &kernel, covariance, "points", points, weights,
                    &(kdelb_kde_options){.eps = options.eps, .rel_eps = options.rel_eps},
                    &density->oracle));
@@ -185,7 +191,8 @@ kdelb_status kdelb_density_pdf(const kdelb_density *density, kdelb_array at, kde
 
 kdelb_status kdelb_density_logpdf(const kdelb_density *density, kdelb_array at, kdelb_array out)
 {
-    return ask_in_scope(density, (kde_query){.output = KDELB_OUTPUT_LOG, .targets = at, .out = out});
+    return ask_in_scope(density,
+                        (kde_query){.output = KDELB_OUTPUT_LOG, .targets = at, .out = out});
 }
 
 kdelb_status kdelb_density_leave_one_out(const kdelb_density *density, kdelb_array log_out)
@@ -208,8 +215,9 @@ static kdelb_status density_covariance(scope *call, const kdelb_density *density
                 : row == col        ? element_view(kept, 0, kept.cols > 1 ? col : 0)
                                     : kdelb_f64(&zero, 1, 1);
             if (array_convert(call, entry, "out", element_view(out, row, col)) != KDELB_OK) {
-                return FAIL(call, KDELB_ERROR_RANGE, "row %zu, column %zu of the covariance does not fit %s",
-                            row, col, element_type_name(out.type));
+                return FAIL(call, KDELB_ERROR_RANGE,
+                            "row %zu, column %zu of the covariance does not fit %s", row, col,
+                            element_type_name(out.type));
             }
         }
     }

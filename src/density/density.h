@@ -28,7 +28,8 @@ kdelb_status bandwidth_choose(scope *call, const sample *data, const kdelb_densi
                               kdelb_array *covariance);
 
 /* Moves `factor` to the one of best leave-one-out likelihood. */
-kdelb_status cross_validate(scope *call, const sample *data, const double *covariance, double *factor);
+kdelb_status cross_validate(scope *call, const sample *data, const double *covariance,
+                            double *factor);
 
 /* Sets H = factor^2 covariance, as a new array. */
 kdelb_status bandwidth_matrix(scope *call, const double *covariance, size_t dim, double factor,

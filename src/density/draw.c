@@ -77,12 +77,17 @@ static kdelb_status density_draw(scope *call, const kdelb_density *density, uint
     REQUIRE(call, density, "density is null");
     const kde_oracle *oracle = &density->oracle;
     const size_t dim = oracle->frame.dim;
-    TRY(array_check_output(call, "out", &out, dim == 1 && out.rows == 1 ? out.cols : out.rows, dim));
+    TRY(array_check_output(call, "out", &out, dim == 1 && out.rows == 1 ? out.cols : out.rows,
+                           dim));
     if (!element_is_hardware_float(out.type)) {
         return FAIL(call, KDELB_ERROR_UNSUPPORTED, "out is %s, but draws are F64 or F32",
                     element_type_name(out.type));
     }
-    drawing work = {.space = &oracle->frame, .points = density->points, .cumulative = density->cumulative, .seed = seed, .out = out};
+    drawing work = {.space = &oracle->frame,
+                    .points = density->points,
+                    .cumulative = density->cumulative,
+                    .seed = seed,
+                    .out = out};
     const double seconds = SECONDS_PER_VARIATE * (double)out.rows * (double)(dim + 3);
     scope_expect(call, seconds);
     return parallel_for(call, &(job){.tasks = pieces_of(out.rows, DRAWS_PER_TASK),

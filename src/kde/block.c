@@ -66,8 +66,9 @@ static double level_of(const problem *task)
 tile *block_start(block *work, bool is_single, double share)
 {
     const problem *task = work->task;
-    const tile_recipe recipe = tile_recipe_within(work->sum, &work->targets, is_single,
-                                                  share * greater(task->eps, task->rel), level_of(task));
+    const tile_recipe recipe =
+        tile_recipe_within(work->sum, &work->targets, is_single,
+                           share * greater(task->eps, task->rel), level_of(task));
     tile *chosen = is_single ? &work->in_float : &work->in_double;
     tile_start(chosen, &recipe, &work->targets, work->sums, work->errors);
     return chosen;
@@ -86,8 +87,8 @@ tile *block_start_fastest(block *work, double share)
     return block_start(work, false, share);
 }
 
-kdelb_status block_deliver(scope *call, block *work, ledger *book, pair_error relative, double error,
-                           bool includes_self)
+kdelb_status block_deliver(scope *call, block *work, ledger *book, pair_error relative,
+                           double error, bool includes_self)
 {
     const weight_table *weights = work->task->weights;
     const size_t per_column = work->width / weights->columns;

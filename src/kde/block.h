@@ -36,7 +36,7 @@ tile *block_start(block *work, bool is_single, double share);
 tile *block_start_fastest(block *work, double share);
 
 /* Delivers the sums, with `error` more for every target. The tiles have been flushed. */
-kdelb_status block_deliver(scope *call, block *work, ledger *book, pair_error relative, double error,
-                           bool includes_self);
+kdelb_status block_deliver(scope *call, block *work, ledger *book, pair_error relative,
+                           double error, bool includes_self);
 
 #endif

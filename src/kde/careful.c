@@ -115,7 +115,8 @@ static void add_term(running *column, twofold *sums, const double *direction, si
             sums[i] = (twofold){sums[i].high * shrink, sums[i].low * shrink};
         }
         /* A rescaling rounds like a term at that distance would, and twice more. */
-        column->weighted = shrink > 0 ? (column->weighted + (above + 2) * column->size) * shrink : 0;
+        column->weighted =
+            shrink > 0 ? (column->weighted + (above + 2) * column->size) * shrink : 0;
         column->size *= shrink;
         column->shift = logarithm;
         column->is_started = true;
@@ -174,7 +175,8 @@ static double log_ignorable(const careful_job *work, const careful_workspace *sp
     for (size_t col = 0; col < task->weights->columns; col++) {
         const running *column = &space->columns[col];
         if (task->weights->column[col].is_gauge) {
-            least = lesser(least, column->shift.high + log(column->size / task->weights->column[col].norm));
+            least = lesser(least, column->shift.high +
+                                      log(column->size / task->weights->column[col].norm));
         }
     }
     const double relative = task->rel > 0 ? log(task->rel) + lesser(least, 0) : -INFINITY;
@@ -186,10 +188,11 @@ static pending bound_node(const careful_job *work, const careful_workspace *spac
 {
     const problem *task = work->task;
     const frame *coordinates = task->pairs.frame;
-    const double *point = task->pairs.targets->working.values + space->pairs.target * coordinates->dim;
+    const double *point =
+        task->pairs.targets->working.values + space->pairs.target * coordinates->dim;
     const drift moved = pairing_drift(&task->pairs, frame_size_of(coordinates, point), false);
-    const double r = range_widened(kernel_box_range(&coordinates->kernel, coordinates->dim, point, point,
-                                                    tree_box(work->index, node)),
+    const double r = range_widened(kernel_box_range(&coordinates->kernel, coordinates->dim, point,
+                                                    point, tree_box(work->index, node)),
                                    moved)
                          .least;
     return (pending){(uint32_t)node, task->slope ? kernel_log_slope_beyond(task->slope, r)
@@ -245,7 +248,7 @@ static void gather_findings(const problem *task, careful_workspace *space, doubl
     for (size_t col = 0; col < task->weights->columns; col++) {
         const running *column = &space->columns[col];
         const double norm = task->weights->column[col].norm;
-        const twofold shift = column->is_started       ? column->shift
+        const twofold shift = column->is_started      ? column->shift
                               : isfinite(log_ignored) ? (twofold){log_ignored, 0}
                                                       : (twofold){0, 0};
         const double at_shift = fixed + each.growth * (fabs(shift.high) + (task->slope ? 300 : 0));
@@ -266,7 +269,8 @@ static void gather_findings(const problem *task, careful_workspace *space, doubl
     }
 }
 
-static kdelb_status sum_targets(scope *call, const void *shared, void *workspace, size_t task_number)
+static kdelb_status sum_targets(scope *call, const void *shared, void *workspace,
+                                size_t task_number)
 {
     const careful_job *work = shared;
     const problem *task = work->task;

@@ -19,7 +19,8 @@ static const double SECONDS_PER_TARGET = 12e-9;
 
 typedef struct dense_job {
     const problem *task;
-    problem pairs_task; /* the same, but with no source left out if the points are not the sources */
+    problem
+        pairs_task; /* the same, but with no source left out if the points are not the sources */
     const tile_sum *sum;
     row_list rows;
     double share, error;
@@ -39,8 +40,10 @@ static size_t block_size_for(const problem *task, size_t targets)
 double dense_seconds(const problem *task, size_t sources, size_t targets)
 {
     const tile_sum sum = problem_sum(task);
-    const bool is_single = block_may_use_float(task) && greater(task->eps, task->rel) >= LIKELY_FLOAT_GOAL;
-    const double packed_values = (double)pieces_of(targets, block_size_for(task, targets)) * (double)sources *
+    const bool is_single =
+        block_may_use_float(task) && greater(task->eps, task->rel) >= LIKELY_FLOAT_GOAL;
+    const double packed_values = (double)pieces_of(targets, block_size_for(task, targets)) *
+                                 (double)sources *
                                  (double)(task->pairs.frame->dim + sum.columns + 1);
     return (double)sources * (double)targets * tile_pair_seconds(&sum, is_single) +
            SECONDS_PER_PACKED_VALUE * packed_values + SECONDS_PER_TARGET * (double)targets;
@@ -59,7 +62,8 @@ static tile *start_block(const dense_job *work, block *targets, span rows)
     return block_start_fastest(targets, work->share);
 }
 
-static kdelb_status finish_block(scope *call, const dense_job *work, block *targets, const tile *pairs)
+static kdelb_status finish_block(scope *call, const dense_job *work, block *targets,
+                                 const tile *pairs)
 {
     return block_deliver(call, targets, work->book, pairs->recipe.error, work->error,
                          !work->pairs_task.leaves_one_out);
@@ -119,10 +123,12 @@ kdelb_status dense_evaluate(scope *call, const problem *task, const tile_sum *su
                       .rows = rows,
                       .share = share,
                       .error = error,
-                      .book = book, .block_size = block_size};
+                      .book = book,
+                      .block_size = block_size};
     work.pairs_task.leaves_one_out &= sum->points == task->pairs.sources->working.values;
     /* A single target is a query whose caller cares for latency, and it starts no thread. */
-    const size_t slabs = rows.count == 1 ? 1 : size_min(pieces_of(LEAST_TASKS, blocks), sum->count / LEAST_SLAB);
+    const size_t slabs =
+        rows.count == 1 ? 1 : size_min(pieces_of(LEAST_TASKS, blocks), sum->count / LEAST_SLAB);
     work.slab_size = size_max(pieces_of(sum->count, size_max(slabs, 1)), 1);
     work.slabs = size_max(pieces_of(sum->count, work.slab_size), 1);
     if (work.slabs > 1) {

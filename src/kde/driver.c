@@ -15,7 +15,8 @@ static const double DOUBLE_DENSITY_TOLERANCE = 1e-9;
 static const double FLOAT_TOLERANCE = 1e-6;
 /* The bounds of the engines, and of the careful route, are never below these. */
 static const double LEAST_ENGINE_GOAL = 1e-15;
-/* Nonzero coordinates above this differ by enough that a gradient's direction does not underflow. */
+/* Nonzero coordinates above this differ by enough that a gradient's direction does not underflow.
+ */
 static const double LEAST_GRADIENT_COORDINATE = 1e-90;
 
 /* The tolerances in force, both times 2^exponent. */
@@ -65,8 +66,8 @@ static tolerances as_checked(const kde_oracle *oracle, kdelb_kde_output output, 
     return asked;
 }
 
-static problem problem_for(const kde_oracle *oracle, const point_set *targets, kdelb_kde_output output,
-                           tolerances checked)
+static problem problem_for(const kde_oracle *oracle, const point_set *targets,
+                           kdelb_kde_output output, tolerances checked)
 {
     problem task = {.weights = &oracle->weights,
                     .pairs = {&oracle->frame, &oracle->sources, targets, false, 0},
@@ -117,7 +118,8 @@ static kdelb_status admit_double(scope *call, const problem *task, kdelb_type re
         return FAIL(call, KDELB_ERROR_ACCURACY,
                     "only the direct method serves a tolerance below double's rounding");
     }
-    return reason ? FAIL(call, KDELB_ERROR_UNSUPPORTED, "only the direct method serves here: %s", reason)
+    return reason ? FAIL(call, KDELB_ERROR_UNSUPPORTED, "only the direct method serves here: %s",
+                         reason)
                   : KDELB_OK;
 }
 
@@ -133,7 +135,8 @@ static kdelb_status run_engine(scope *call, run *state, kdelb_kde_method method,
     const engine *chosen = engine_of(method);
     const size_t mark = memory_mark(call);
     const void *plan = state->plans[method];
-    kdelb_status status = chosen->prepare ? chosen->prepare(call, &state->task, plan, &plan) : KDELB_OK;
+    kdelb_status status =
+        chosen->prepare ? chosen->prepare(call, &state->task, plan, &plan) : KDELB_OK;
     const size_t prepared = memory_mark(call);
     if (status == KDELB_OK) {
         status = chosen->evaluate(call, &state->task, plan, rows, &state->book);
@@ -166,9 +169,6 @@ static kdelb_status run_best(scope *call, run *state, method_set candidates, row
 static kdelb_status run_named(scope *call, run *state, kdelb_kde_method method, row_list rows)
 {
     const engine *named = engine_of(method);
-    if (!named) {
-        return FAIL(call, KDELB_ERROR_UNSUPPORTED, "this build has no %s engine", kdelb_kde_method_name(method));
-    }
     TRY(named->admit(call, &state->task));
     if (call->settings.progress) {
         double seconds = 0;
@@ -181,7 +181,8 @@ static kdelb_status run_named(scope *call, run *state, kdelb_kde_method method, 
 /* Leaves in `rows` the targets that only the exact route can serve. */
 static kdelb_status run_in_double(scope *call, run *state, kdelb_kde_method *method, row_list *rows)
 {
-    const method_set fallbacks = *method == KDELB_KDE_DIRECT ? 1U << KDELB_KDE_DIRECT : PAIRWISE_METHODS;
+    const method_set fallbacks =
+        *method == KDELB_KDE_DIRECT ? 1U << KDELB_KDE_DIRECT : PAIRWISE_METHODS;
     TRY(*method == KDELB_KDE_AUTO ? run_best(call, state, EVERY_METHOD, *rows, method)
                                   : run_named(call, state, *method, *rows));
     TRY(ledger_take_missed(call, &state->book, rows));
@@ -222,9 +223,11 @@ static void report(const kde_query *query, tolerances asked, double share, kdelb
     kdelb_kde_info info = {.method = method};
     const double part = lesser(share * BOUND_SLACK, 1);
     if (part > 0 && query->out.type != KDELB_MPQ) {
-        info.eps = asked.eps > 0 ? greater(scalbln(part * asked.eps, asked.exponent), DBL_TRUE_MIN) : 0;
-        info.rel_eps =
-            asked.rel_eps > 0 ? greater(scalbln(part * asked.rel_eps, asked.exponent), DBL_TRUE_MIN) : 0;
+        info.eps =
+            asked.eps > 0 ? greater(scalbln(part * asked.eps, asked.exponent), DBL_TRUE_MIN) : 0;
+        info.rel_eps = asked.rel_eps > 0
+                           ? greater(scalbln(part * asked.rel_eps, asked.exponent), DBL_TRUE_MIN)
+                           : 0;
     }
     sized_write(query->info, &info, sizeof info);
 }
@@ -259,16 +262,19 @@ kdelb_status oracle_answer(scope *call, const kde_oracle *oracle, kde_query quer
     kdelb_kde_method method = oracle->options.method;
     row_list rows = {.count = array_is_empty(query.out) ? 0 : query.out.rows};
     const bool is_trivial = rows.count == 0 || oracle->frame.dim == 0;
-    const kdelb_status refusal = is_trivial ? KDELB_OK : admit_double(call, &state.task, query.out.type);
+    const kdelb_status refusal =
+        is_trivial ? KDELB_OK : admit_double(call, &state.task, query.out.type);
     if (refusal != KDELB_OK && method > KDELB_KDE_DIRECT) {
         return refusal;
     }
     if (refusal == KDELB_OK && !is_trivial) {
-        TRY(ledger_open(call, oracle, &state.task, &query, checked.eps, checked.rel_eps, &state.book));
+        TRY(ledger_open(call, oracle, &state.task, &query, checked.eps, checked.rel_eps,
+                        &state.book));
         TRY(run_in_double(call, &state, &method, &rows));
     }
     if (rows.count > 0) {
-        const fine_tolerance fine = {lesser(checked.eps + checked.rel_eps, DBL_MAX), checked.exponent};
+        const fine_tolerance fine = {lesser(checked.eps + checked.rel_eps, DBL_MAX),
+                                     checked.exponent};
         TRY(exact_evaluate(call, oracle, &state.task, &query, fine, rows));
     }
     report(&query, asked, rows.count > 0 ? 1 : state.book.worst_share,
@@ -276,13 +282,47 @@ kdelb_status oracle_answer(scope *call, const kde_oracle *oracle, kde_query quer
     return KDELB_OK;
 }
 
+/* A plan only saves time. Whatever rules it out now is for a query to report, if it still holds for
+ * that query's targets and output type. */
+static kdelb_status prepare_if_possible(scope *call, kde_oracle *oracle, const problem *task,
+                                        kdelb_kde_method method)
+{
+    const engine *chosen = engine_of(method);
+    if (!chosen->prepare || chosen->admit(call, task) != KDELB_OK) {
+        return KDELB_OK;
+    }
+    const size_t mark = memory_mark(call);
+    const kdelb_status status = chosen->prepare(call, task, NULL, &oracle->plans[method]);
+    if (status != KDELB_ERROR_LIMIT && status != KDELB_ERROR_ACCURACY) {
+        return status;
+    }
+    oracle->plans[method] = NULL;
+    memory_release(call, mark);
+    return KDELB_OK;
+}
+
 kdelb_status oracle_prepare(scope *call, kde_oracle *oracle)
 {
     const kdelb_kde_output output = oracle->options.output;
     const tolerances asked = tolerances_for(oracle, output, kdelb_f64(NULL, 0, 0));
-    const problem task = problem_for(oracle, &oracle->sources, output, as_checked(oracle, output, asked));
-    (void)call;
-    (void)task;
+    const problem task =
+        problem_for(oracle, &oracle->sources, output, as_checked(oracle, output, asked));
+    kdelb_kde_method method = oracle->options.method;
+    if (oracle->frame.dim == 0 || admit_double(call, &task, KDELB_F64) != KDELB_OK) {
+        return KDELB_OK;
+    }
+    if (method == KDELB_KDE_AUTO) {
+        double seconds = 0;
+        TRY(planner_choose(call, &task, (row_list){.count = oracle->sources.given.rows},
+                           oracle->plans, EVERY_METHOD, &method, &seconds));
+    } else if (engine_of(method)->admit(call, &task) == KDELB_ERROR_UNSUPPORTED) {
+        return KDELB_ERROR_UNSUPPORTED;
+    }
+    TRY(prepare_if_possible(call, oracle, &task, method));
+    /* The tree takes what another engine hands back. */
+    if (method != KDELB_KDE_DIRECT && method != KDELB_KDE_TREE) {
+        TRY(prepare_if_possible(call, oracle, &task, KDELB_KDE_TREE));
+    }
     return KDELB_OK;
 }
 

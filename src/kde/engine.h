@@ -13,7 +13,8 @@ typedef struct problem {
     const weight_table *weights;
     const kernel_slope *slope; /* for a gradient; otherwise null */
     bool leaves_one_out;       /* target i is source i */
-    /* The goal: an error, as a mass, of at most eps + rel * (the least gauge's sum over its norm). */
+    /* The goal: an error, as a mass, of at most eps + rel * (the least gauge's sum over its norm).
+     */
     double eps, rel;
     bool is_plan_fixed; /* nothing may depend on the weights, so every pair must be within eps */
     bool is_forced;     /* the caller named the engine */
@@ -41,8 +42,8 @@ double problem_absolute_goal(const problem *task);
 /* An engine's results for some targets. */
 typedef struct estimates {
     row_list rows;
-    const double *sums; /* rows x width */
-    strided errors;     /* each target's absolute error, as a mass */
+    const double *sums;  /* rows x width */
+    strided errors;      /* each target's absolute error, as a mass */
     pair_error relative; /* and a further error in each pair */
     bool includes_self;  /* in leave-one-out, the sums still have the target's own term */
 } estimates;
@@ -54,19 +55,23 @@ kdelb_status ledger_deliver(scope *call, ledger *book, const estimates *results)
 void ledger_hand_back(ledger *book, row_list rows);
 
 typedef struct engine {
-    /* Fails, with the reason, if the engine cannot serve the problem. */
+    /* Fails, with the reason, if the engine cannot serve the problem. It is quick. A later step may
+     * still fail with KDELB_ERROR_ACCURACY or KDELB_ERROR_LIMIT, and AUTO then tries another. */
     kdelb_status (*admit)(scope *call, const problem *task);
     /* Estimates the seconds on one thread for these targets, preparation included; infinity if
      * that is surely above `to_beat`. `earlier` is the oracle's own plan, or null. */
     kdelb_status (*estimate)(scope *call, const problem *task, row_list rows, const void *earlier,
                              double to_beat, double *seconds);
     /* Optional: the work that depends on the sources alone. It may return `earlier`, or share parts
-     * of it. */
-    kdelb_status (*prepare)(scope *call, const problem *task, const void *earlier, const void **plan);
+     * of it. An oracle's plan is made with the sources as targets, and outlives `task`: of that it
+     * may keep only the frame, the sources and the weights. */
+    kdelb_status (*prepare)(scope *call, const problem *task, const void *earlier,
+                            const void **plan);
     kdelb_status (*evaluate)(scope *call, const problem *task, const void *plan, row_list rows,
                              ledger *book);
 } engine;
 
-extern const engine DIRECT_ENGINE;
+extern const engine DIRECT_ENGINE, TREE_ENGINE, GRID_ENGINE, MULTIPOLE_ENGINE, POLYNOMIAL_ENGINE,
+    SAMPLING_ENGINE, CORESET_ENGINE;
 
 #endif

@@ -196,7 +196,8 @@ static kdelb_status store_result(scope *call, const exact_job *work, exact_sums 
         interval_set_integer(size, 1);
     } else if (!is_zero) {
         if (interval_above(sums->shift, 0x1p61)) {
-            return FAIL(call, KDELB_ERROR_RANGE, "the sum at target %zu does not fit any type", row);
+            return FAIL(call, KDELB_ERROR_RANGE, "the sum at target %zu does not fit any type",
+                        row);
         }
         interval_exp(sums->scratch, sums->shift);
         interval_multiply(value, value, sums->scratch);
@@ -248,16 +249,17 @@ kdelb_status exact_evaluate(scope *call, const kde_oracle *oracle, const problem
                       .query = query,
                       .tolerance = tolerance,
                       .rows = rows,
-                      .profile = task->slope ? kernel_rescaled(&task->slope->profile, space->given.scale)
-                                             : space->given,
+                      .profile = task->slope
+                                     ? kernel_rescaled(&task->slope->profile, space->given.scale)
+                                     : space->given,
                       .wanted_bits = kdelb_array_bits(query->out)};
     if (work.wanted_bits != EXACT) {
         const double needed = greater(-log2(tolerance.mantissa) - (double)tolerance.exponent, 1);
         work.wanted_bits = (size_t)lesser(needed, (double)work.wanted_bits);
     }
     TRY(exact_metric_new(call, space, &work.metric));
-    const double seconds =
-        (double)rows.count * (double)(sources + 1) * exact_pair_seconds(space->dim, work.wanted_bits);
+    const double seconds = (double)rows.count * (double)(sources + 1) *
+                           exact_pair_seconds(space->dim, work.wanted_bits);
     scope_expect(call, seconds);
     return parallel_for(call, &(job){.tasks = rows.count,
                                      .seconds = seconds,

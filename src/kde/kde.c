@@ -77,7 +77,8 @@ static kdelb_status kde_new(scope *call, const kdelb_kernel *kernel, kdelb_array
     TRY(array_clone(call, weights, &weights));
     kdelb_kde *kde = NULL;
     ALLOCATE(call, kde, 1);
-    TRY(oracle_new(call, kernel, kdelb_none(), "sources", sources, weights, &options, &kde->oracle));
+    TRY(oracle_new(call, kernel, kdelb_none(), "sources", sources, weights, &options,
+                   &kde->oracle));
     TRY(oracle_prepare(call, &kde->oracle));
     kde->settings = call->settings;
     kde->memory = memory_detach(call);
@@ -101,7 +102,8 @@ void kdelb_kde_free(kdelb_kde *kde)
     }
 }
 
-static kdelb_status ask(scope *call, const kdelb_kde *kde, kde_query query, const kdelb_array *weights)
+static kdelb_status ask(scope *call, const kdelb_kde *kde, kde_query query,
+                        const kdelb_array *weights)
 {
     REQUIRE(call, kde, "kde is null");
     const kde_oracle *oracle = &kde->oracle;

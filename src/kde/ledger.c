@@ -58,14 +58,16 @@ static gain gain_of(const kde_oracle *oracle, const ledger *book, const weight_c
     if (labs(result.exponent) < PLAIN_EXPONENT_LIMIT) {
         result.plain = scalbln(result.factor, result.exponent);
     }
-    result.logarithm = twofold_add(times_ln2((double)result.exponent), (twofold){log(result.factor), 0});
+    result.logarithm =
+        twofold_add(times_ln2((double)result.exponent), (twofold){log(result.factor), 0});
     result.least_normal =
         scalbln(book->out.type == KDELB_F32 ? FLT_MIN : DBL_MIN, -result.exponent) / result.factor;
     return result;
 }
 
 /* Sums from both ends, since subtracting a dominant weight from the total would cancel. */
-static kdelb_status weigh_others(scope *call, const weight_table *weights, size_t count, ledger *book)
+static kdelb_status weigh_others(scope *call, const weight_table *weights, size_t count,
+                                 ledger *book)
 {
     double *others = NULL;
     ALLOCATE(call, others, count);
@@ -91,7 +93,8 @@ static pair_error placement_error(const problem *task, double size)
         return (pair_error){0};
     }
     const drift moved = pairing_drift(&task->pairs, size, false);
-    return pair_error_settled(kernel_drift_error(&task->pairs.frame->kernel, moved), GREATEST_LEVEL);
+    return pair_error_settled(kernel_drift_error(&task->pairs.frame->kernel, moved),
+                              GREATEST_LEVEL);
 }
 
 kdelb_status ledger_open(scope *call, const kde_oracle *oracle, const problem *task,
@@ -220,7 +223,8 @@ static double finish_logarithm(const ledger *book, size_t row, size_t col, findi
     return greater(error, 0) / book->rel_eps;
 }
 
-static double finish_mean(const ledger *book, size_t col, finding top, finding bottom, double *result)
+static double finish_mean(const ledger *book, size_t col, finding top, finding bottom,
+                          double *result)
 {
     if (!(bottom.error <= bottom.value / 2 && bottom.value > 0)) {
         return INFINITY;
@@ -235,7 +239,8 @@ static double finish_mean(const ledger *book, size_t col, finding top, finding b
 }
 
 /* Sets one target's results, and returns the greatest share among them. */
-static double finish_target(const ledger *book, size_t row, const finding *findings, double *results)
+static double finish_target(const ledger *book, size_t row, const finding *findings,
+                            double *results)
 {
     const problem *task = book->task;
     const weight_table *weights = task->weights;
@@ -295,8 +300,8 @@ static double total_error(pair_error each, double absolute, double most, double 
     return absolute + most * (each.fixed + each.growth * level_between(norm, most));
 }
 
-static void find_gradient(const ledger *book, const double *sums, double mass_error, pair_error each,
-                          finding *findings)
+static void find_gradient(const ledger *book, const double *sums, double mass_error,
+                          pair_error each, finding *findings)
 {
     const weight_table *weights = book->task->weights;
     const size_t dim = book->task->pairs.frame->dim;
@@ -305,8 +310,8 @@ static void find_gradient(const ledger *book, const double *sums, double mass_er
         const double absolute = mass_error * weights->column[col].norm;
         const double error = absolute + each.fixed * MAGNITUDE_MARGIN * (own[dim] + absolute);
         for (size_t axis = 0; axis < dim; axis++) {
-            findings[col * (dim + 1) + axis] =
-                (finding){.value = own[axis], .error = error, .least = greater(own[dim] - error, 0)};
+            findings[col * (dim + 1) + axis] = (finding){
+                .value = own[axis], .error = error, .least = greater(own[dim] - error, 0)};
         }
     }
 }
@@ -320,7 +325,8 @@ static void find_sums(const ledger *book, const double *sums, const double *self
     /* Without the sum of its magnitudes, a column's terms are at most its greatest weight times a
      * MEAN's denominator, or else at most its norm. */
     const double count = is_mean ? weights->column[weights->ones].norm : 0;
-    const double most_ones = is_mean ? MAGNITUDE_MARGIN * (fabs(sums[weights->ones]) + mass_error * count) : 0;
+    const double most_ones =
+        is_mean ? MAGNITUDE_MARGIN * (fabs(sums[weights->ones]) + mass_error * count) : 0;
     for (size_t col = 0; col < weights->columns; col++) {
         const weight_column *column = &weights->column[col];
         const bool is_gauged = column->magnitude != NO_COLUMN;
@@ -332,7 +338,8 @@ static void find_sums(const ledger *book, const double *sums, const double *self
         const double error = total_error(each, absolute, most, column->norm);
         const double value = sums[col] - (self ? self[col] : 0);
         findings[col] = (finding){
-            .value = sized == col && is_gauged && !book->task->is_plan_fixed ? greater(value, 0) : value,
+            .value =
+                sized == col && is_gauged && !book->task->is_plan_fixed ? greater(value, 0) : value,
             .error = isnan(value) ? INFINITY : error,
             .least = greater(fabs(sums[sized] - (self ? self[sized] : 0)) - error, 0)};
     }
@@ -384,8 +391,10 @@ static double common_share(const ledger *book, const estimates *given)
         }
     }
     const pair_error each = combined(given->relative, book->placement);
-    return BOUND_SLACK * (*given->errors.values + given->relative.floor + task->weights->floor +
-                          each.fixed + each.growth + book->gain_error) / book->eps;
+    return BOUND_SLACK *
+           (*given->errors.values + given->relative.floor + task->weights->floor + each.fixed +
+            each.growth + book->gain_error) /
+           book->eps;
 }
 
 static void apply_gains(const ledger *book, const double *sums, size_t count, double *results)
@@ -394,7 +403,8 @@ static void apply_gains(const ledger *book, const double *sums, size_t count, do
     const size_t cols = book->out.cols;
     const size_t width = weights->columns;
     for (size_t col = 0; col < cols; col++) {
-        const bool is_positive = weights->column[col].magnitude == col && !book->task->is_plan_fixed;
+        const bool is_positive =
+            weights->column[col].magnitude == col && !book->task->is_plan_fixed;
         const double least = is_positive ? 0 : -INFINITY;
         const double factor = book->gains[col].plain;
         for (size_t i = 0; i < count; i++) {
@@ -428,7 +438,8 @@ static kdelb_status deliver(scope *call, ledger *book, const estimates *given)
                 ledger_hand_back(book, rows_within(given->rows, some.first + i, 1));
             }
         }
-        TRY(store(call, book->out, rows_within(given->rows, some.first, some.count), 0, cols, results));
+        TRY(store(call, book->out, rows_within(given->rows, some.first, some.count), 0, cols,
+                  results));
     }
     record_share(book, worst);
     return KDELB_OK;

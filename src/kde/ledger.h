@@ -42,7 +42,8 @@ typedef struct finding {
 } finding;
 
 /* Delivers one target's findings, laid out like an engine's sums. */
-kdelb_status ledger_deliver_findings(scope *call, ledger *book, size_t row, const finding *findings);
+kdelb_status ledger_deliver_findings(scope *call, ledger *book, size_t row,
+                                     const finding *findings);
 
 /* The logarithm of a mass too small to change any result. */
 double ledger_log_negligible(const ledger *book);

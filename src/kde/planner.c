@@ -8,18 +8,18 @@ static const struct {
 } METHODS[METHOD_COUNT] = {
     [KDELB_KDE_AUTO] = {"auto", NULL},
     [KDELB_KDE_DIRECT] = {"direct", &DIRECT_ENGINE},
-    [KDELB_KDE_TREE] = {"tree", NULL},
-    [KDELB_KDE_GRID] = {"grid", NULL},
-    [KDELB_KDE_MULTIPOLE] = {"multipole", NULL},
-    [KDELB_KDE_POLYNOMIAL] = {"polynomial", NULL},
-    [KDELB_KDE_SAMPLING] = {"sampling", NULL},
-    [KDELB_KDE_CORESET] = {"coreset", NULL},
+    [KDELB_KDE_TREE] = {"tree", &TREE_ENGINE},
+    [KDELB_KDE_GRID] = {"grid", &GRID_ENGINE},
+    [KDELB_KDE_MULTIPOLE] = {"multipole", &MULTIPOLE_ENGINE},
+    [KDELB_KDE_POLYNOMIAL] = {"polynomial", &POLYNOMIAL_ENGINE},
+    [KDELB_KDE_SAMPLING] = {"sampling", &SAMPLING_ENGINE},
+    [KDELB_KDE_CORESET] = {"coreset", &CORESET_ENGINE},
 };
 
 /* Those likeliest to win come first, so that the others can give up early. */
-static const kdelb_kde_method ORDER[] = {KDELB_KDE_DIRECT, KDELB_KDE_GRID,     KDELB_KDE_POLYNOMIAL,
-                                         KDELB_KDE_SAMPLING, KDELB_KDE_MULTIPOLE, KDELB_KDE_TREE,
-                                         KDELB_KDE_CORESET};
+static const kdelb_kde_method ORDER[] = {
+    KDELB_KDE_DIRECT,    KDELB_KDE_GRID, KDELB_KDE_POLYNOMIAL, KDELB_KDE_SAMPLING,
+    KDELB_KDE_MULTIPOLE, KDELB_KDE_TREE, KDELB_KDE_CORESET};
 
 /* No other engine sets itself up in less. */
 static const double SECONDS_NOT_WORTH_PLANNING = 10e-6;
@@ -40,9 +40,10 @@ kdelb_status planner_choose(scope *call, const problem *task, row_list rows,
 {
     *method = KDELB_KDE_DIRECT;
     *seconds = INFINITY;
-    for (size_t i = 0; i < sizeof ORDER / sizeof *ORDER && *seconds > SECONDS_NOT_WORTH_PLANNING; i++) {
+    for (size_t i = 0; i<sizeof ORDER / sizeof *ORDER && * seconds> SECONDS_NOT_WORTH_PLANNING;
+         i++) {
         const engine *candidate = engine_of(ORDER[i]);
-        if (!(candidates >> ORDER[i] & 1) || !candidate || candidate->admit(call, task) != KDELB_OK) {
+        if (!(candidates >> ORDER[i] & 1) || candidate->admit(call, task) != KDELB_OK) {
             continue;
         }
         const size_t mark = memory_mark(call);

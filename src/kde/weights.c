@@ -26,8 +26,8 @@ kdelb_status weights_check(scope *call, kdelb_array *weights, size_t count)
     const size_t columns = is_row_vector ? 1 : weights->cols;
     TRY(array_check_shape(call, "weights", weights, count, columns));
     if (columns > MOST_COLUMNS) {
-        return FAIL(call, KDELB_ERROR_LIMIT, "weights has %zu columns, past the limit of %d", columns,
-                    MOST_COLUMNS);
+        return FAIL(call, KDELB_ERROR_LIMIT, "weights has %zu columns, past the limit of %d",
+                    columns, MOST_COLUMNS);
     }
     return KDELB_OK;
 }
@@ -100,7 +100,8 @@ static kdelb_status fill_masses(scope *call, const void *shared, void *workspace
     memset(masses, 0, rows.count * sizeof *masses);
     for (size_t col = 0; col < table->columns; col++) {
         const double *values = work->values + rows.first * table->columns + col;
-        const double share = table->column[col].norm > 0 ? BOUND_SLACK / table->column[col].norm : 0;
+        const double share =
+            table->column[col].norm > 0 ? BOUND_SLACK / table->column[col].norm : 0;
         for (size_t row = 0; row < rows.count; row++) {
             masses[row] = greater(masses[row], fabs(values[row * table->columns]) * share);
         }
@@ -122,7 +123,8 @@ static double total_over_tasks(const double *parts, size_t tasks, size_t stride)
     return twofold_value(total);
 }
 
-static kdelb_status fill(scope *call, const packed *given, weight_column *column, weight_table *table)
+static kdelb_status fill(scope *call, const packed *given, weight_column *column,
+                         weight_table *table)
 {
     atomic_bool is_graded = false;
     filling work = {.given = given,
@@ -153,7 +155,8 @@ static kdelb_status fill(scope *call, const packed *given, weight_column *column
 }
 
 /* One column, which is its own magnitude and its own denominator. */
-static kdelb_status set_to_ones(scope *call, size_t count, weight_column *column, weight_table *table)
+static kdelb_status set_to_ones(scope *call, size_t count, weight_column *column,
+                                weight_table *table)
 {
     double *constants = NULL;
     ALLOCATE(call, constants, 2);

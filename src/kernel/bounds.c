@@ -41,20 +41,23 @@ distance_range kernel_box_range(const kdelb_kernel *kernel, size_t dim, const do
         const double above = box_b[axis] - greatest_a[axis];
         const double below = least_a[axis] - box_b[dim + axis];
         const double gap = greater(greater(above, below), 0);
-        const double across = greater(box_b[dim + axis] - least_a[axis], greatest_a[axis] - box_b[axis]);
+        const double across =
+            greater(box_b[dim + axis] - least_a[axis], greatest_a[axis] - box_b[axis]);
         least += is_manhattan ? gap : gap * gap;
         greatest += is_manhattan ? across : across * across;
     }
     /* The margin includes the rounding of r^2 in kernel_log_at. */
     const double margin = (double)(dim + 8) * DOUBLE_ROUNDING;
     return (distance_range){(is_manhattan ? least : sqrt(least)) * kernel->stretch * (1 - margin),
-                            (is_manhattan ? greatest : sqrt(greatest)) * kernel->stretch * (1 + margin)};
+                            (is_manhattan ? greatest : sqrt(greatest)) * kernel->stretch *
+                                (1 + margin)};
 }
 
 /* ln(profile(u) |direction|), the size of the gradient but for a constant. */
 static double log_slope_at(const kdelb_kernel *profile, double r)
 {
-    return kernel_log_at(profile, r) + (profile->family->geometry == GEOMETRY_MANHATTAN ? 0 : log(r));
+    return kernel_log_at(profile, r) +
+           (profile->family->geometry == GEOMETRY_MANHATTAN ? 0 : log(r));
 }
 
 bool kernel_slope_of(const kdelb_kernel *kernel, kernel_slope *out)
@@ -68,7 +71,8 @@ bool kernel_slope_of(const kdelb_kernel *kernel, kernel_slope *out)
     const bool is_manhattan = kernel->family->geometry == GEOMETRY_MANHATTAN;
     *out = (kernel_slope){.profile = kernel_of(form.family, kernel->scale, form.shape),
                           .factor = is_manhattan ? form.factor : 2 * form.factor,
-                          .divisor = form.divisor, .steepest_radius = sqrt(steepest)};
+                          .divisor = form.divisor,
+                          .steepest_radius = sqrt(steepest)};
     out->peak = exp(log_slope_at(&out->profile, out->steepest_radius));
     out->steepness = out->factor * kernel->stretch * out->peak / out->divisor;
     return true;
@@ -82,8 +86,10 @@ double kernel_log_slope_beyond(const kernel_slope *slope, double r)
 pair_error kernel_drift_error(const kdelb_kernel *kernel, drift moved)
 {
     const sensitivity *s = &kernel->sensitivity;
-    const double shift = s->slope * (s->holder < 1 ? pow(moved.distance, s->holder) : moved.distance);
-    return (pair_error){.fixed = shift + s->fixed_elasticity * moved.relative + (moved.square > 0 ? s->slope_in_u * moved.square : 0),
+    const double shift =
+        s->slope * (s->holder < 1 ? pow(moved.distance, s->holder) : moved.distance);
+    return (pair_error){.fixed = shift + s->fixed_elasticity * moved.relative +
+                                 (moved.square > 0 ? s->slope_in_u * moved.square : 0),
                         .growth = shift + s->elasticity * moved.relative};
 }
 

@@ -22,7 +22,8 @@ void careful_pairs_aim(careful_pairs *work, size_t target)
 {
     const frame *space = work->pairs->frame;
     const sensitivity *traits = &work->profile->sensitivity;
-    const double size = frame_size_of(space, work->pairs->targets->working.values + target * space->dim);
+    const double size =
+        frame_size_of(space, work->pairs->targets->working.values + target * space->dim);
     work->target = target;
     work->moved = pairing_drift(work->pairs, size, true);
     if (space->kernel.family->geometry == GEOMETRY_DOT) {

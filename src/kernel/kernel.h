@@ -33,7 +33,7 @@ typedef enum vector_profile {
 typedef struct sensitivity {
     double slope, holder; /* moving r by h changes L by at most slope (1 + L) h^holder */
     double fixed_elasticity, elasticity; /* r |dL/dr| <= fixed_elasticity + elasticity L */
-    double slope_in_u;    /* |dL/du| at most; infinite at a cusp */
+    double slope_in_u;                   /* |dL/du| at most; infinite at a cusp */
     /* The vector profile is within fixed + growing L roundings, besides its exponential's error;
      * `logarithm` is within logarithm_roundings (1 + |L|), or without the |L| if it carries its
      * exponent exactly. */
@@ -137,7 +137,8 @@ distance_range kernel_box_range(const kdelb_kernel *kernel, size_t dim, const do
 kdelb_status kernel_call_profile(scope *call, const kdelb_kernel *kernel, kdelb_array u,
                                  kdelb_array values);
 
-/* How far a computed pair may be from the true one: r by distance + relative r, then u by square. */
+/* How far a computed pair may be from the true one: r by distance + relative r, then u by square.
+ */
 typedef struct drift {
     double distance, relative, square;
 } drift;

@@ -50,7 +50,8 @@ static kdelb_status attempt_entries(scope *call, const void *problem, size_t bit
     for (size_t col = entries->cols.first; col < entries->cols.first + entries->cols.count; col++) {
         TRY(exact_pair_evaluate(call, &pair, &pairs->frame->given, entries->row, col));
         if (interval_above(pair.exponent, 0x1p61)) {
-            return FAIL(call, KDELB_ERROR_RANGE, "the value for row %zu, column %zu of out does not fit any type",
+            return FAIL(call, KDELB_ERROR_RANGE,
+                        "the value for row %zu, column %zu of out does not fit any type",
                         entries->row, col);
         }
         interval_exp(pair.scratch, pair.exponent);
@@ -81,12 +82,14 @@ static kdelb_status fill_carefully(scope *call, const matrix_job *work, careful_
         const twofold logarithm = careful->logarithms[i];
         const double level = lesser(fabs(logarithm.high), -LEAST_LOGARITHM);
         const double error = careful->error.fixed + careful->error.growth * level;
-        values[i] = logarithm.high < 2 * LEAST_LOGARITHM ? 0 : exp(logarithm.high) * (1 + logarithm.low);
+        values[i] =
+            logarithm.high < 2 * LEAST_LOGARITHM ? 0 : exp(logarithm.high) * (1 + logarithm.low);
         if (!(error + 4 * DOUBLE_ROUNDING <= work->tolerance) || !isfinite(values[i])) {
             return fill_exactly(call, work, row, cols);
         }
     }
-    return store(call, work->out, (row_list){.first = row, .count = 1}, cols.first, cols.count, values);
+    return store(call, work->out, (row_list){.first = row, .count = 1}, cols.first, cols.count,
+                 values);
 }
 
 /* The least value whose bound meets the tolerance. */
@@ -97,7 +100,8 @@ static double least_trusted(const matrix_job *work, const tile_recipe *recipe,
     if (kernel->custom) {
         return 0;
     }
-    const pair_error placed = kernel_drift_error(kernel, pairing_drift(work->sum.pairs, rows->size, false));
+    const pair_error placed =
+        kernel_drift_error(kernel, pairing_drift(work->sum.pairs, rows->size, false));
     const double spare = work->tolerance / 2 - recipe->error.fixed - 2 * placed.fixed;
     if (!(spare > 0)) {
         return INFINITY;
@@ -145,10 +149,10 @@ static kdelb_status fill_block(scope *call, const void *shared, void *workspace,
     tile *pairs = &space->pairs;
     const span rows = piece_at(work->out.rows, ROWS_PER_TASK, task / work->tasks_across);
     const span cols = piece_at(work->out.cols, COLUMNS_PER_TASK, task % work->tasks_across);
-    tile_targets targets = {
-        .points = work->sum.pairs->targets->working.values + rows.first * coordinates->dim,
-        .count = rows.count,
-        .centre = space->centre};
+    tile_targets targets = {.points = work->sum.pairs->targets->working.values +
+                                      rows.first * coordinates->dim,
+                            .count = rows.count,
+                            .centre = space->centre};
     tile_measure_targets(coordinates, &targets);
     const double typical_level = 100;
     const tile_recipe recipe =
@@ -182,8 +186,9 @@ static kdelb_status fill_exact_piece(scope *call, const void *shared, void *work
     (void)workspace;
     const matrix_job *work = shared;
     const size_t row = task / work->tasks_across;
-    return fill_exactly(call, work, row,
-                        piece_at(work->out.cols, EXACT_ENTRIES_PER_TASK, task % work->tasks_across));
+    return fill_exactly(
+        call, work, row,
+        piece_at(work->out.cols, EXACT_ENTRIES_PER_TASK, task % work->tasks_across));
 }
 
 static kdelb_status kernel_matrix(scope *call, const kdelb_kernel *kernel, kdelb_array x,

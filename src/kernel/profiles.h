@@ -24,7 +24,8 @@ SPECIALISED profile_plan profile_plan_for(const kdelb_kernel *kernel, double sca
     const vector_profile profile = kernel->family->profile;
     profile_plan plan = {.scale = (real)scale, .shape = (real)kernel->shape};
     if (profile == PROFILE_EXPONENTIAL || profile == PROFILE_MATERN) {
-        plan.exponential = exp_plan_for(exponential, (profile == PROFILE_MATERN ? 1 : scale) * M_LOG2E);
+        plan.exponential =
+            exp_plan_for(exponential, (profile == PROFILE_MATERN ? 1 : scale) * M_LOG2E);
     } else {
         plan.power = power_plan_for(kernel->shape + kernel->family->shape_offset, exponential);
     }

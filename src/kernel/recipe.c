@@ -19,8 +19,10 @@ typedef struct precision {
     double floor;          /* the clamped value, times the Matern factor there */
 } precision;
 
-static const precision FLOAT = {0x1p-24, FLOAT_SUM_ROUNDINGS, 1e15, 1e-18, EXP_FLOAT_LIMIT *M_LN2, 0x1p-68};
-static const precision DOUBLE = {0x1p-53, DOUBLE_SUM_ROUNDINGS, INFINITY, 0, EXP_DOUBLE_LIMIT *M_LN2, 0x1p-880};
+static const precision FLOAT = {0x1p-24, FLOAT_SUM_ROUNDINGS,    1e15,
+                                1e-18,   EXP_FLOAT_LIMIT *M_LN2, 0x1p-68};
+static const precision DOUBLE = {0x1p-53, DOUBLE_SUM_ROUNDINGS,    INFINITY,
+                                 0,       EXP_DOUBLE_LIMIT *M_LN2, 0x1p-880};
 
 /* A gradient multiplies the clamped value by a distance, or divides it by one. */
 static const double GRADIENT_FLOOR = 1e-110;
@@ -36,8 +38,8 @@ void tile_measure_targets(const frame *space, tile_targets *targets)
         targets->size += greater(-centre[axis], centre[dim + axis]) * space->kernel.stretch;
         centre[axis] = form == GEOMETRY_DOT ? 0 : (centre[axis] + centre[dim + axis]) / 2;
     }
-    const double radius = CPU_SELECT(greatest_distance)(targets->points, targets->count, dim, centre,
-                                                        form == GEOMETRY_MANHATTAN);
+    const double radius = CPU_SELECT(greatest_distance)(targets->points, targets->count, dim,
+                                                        centre, form == GEOMETRY_MANHATTAN);
     targets->radius = radius * space->kernel.stretch * BOUND_SLACK;
 }
 
@@ -56,8 +58,7 @@ static drift geometry_drift(const tile_sum *sum, double radius, const precision 
     }
     /* Centring rounds x and y, except for differences in double. */
     const double packing = limits == &FLOAT || by_products ? rounding : 0;
-    drift moved = {.distance = limits->least_distance + 2 * packing * radius,
-                   .relative = packing};
+    drift moved = {.distance = limits->least_distance + 2 * packing * radius, .relative = packing};
     if (!by_products) {
         const bool is_manhattan = space->kernel.family->geometry == GEOMETRY_MANHATTAN;
         moved.relative += rounding * (is_manhattan ? terms : (terms + 2) / 2);
@@ -79,8 +80,8 @@ static tile_recipe recipe_of(const tile_sum *sum, const tile_targets *targets, b
     const sensitivity *traits = &profile->sensitivity;
     drift moved = geometry_drift(sum, targets->radius, limits, by_products);
     pair_error error = kernel_drift_error(profile, moved);
-    error.fixed += exponential->error +
-                   limits->rounding * (traits->fixed_roundings + EXP_ROUNDINGS + limits->sum_roundings);
+    error.fixed += exponential->error + limits->rounding * (traits->fixed_roundings +
+                                                            EXP_ROUNDINGS + limits->sum_roundings);
     error.growth += limits->rounding * traits->growing_roundings;
     /* A low power of 1 - u neither clamps nor underflows in double, so its zeros are exact. */
     const bool is_never_clamped =
@@ -101,10 +102,9 @@ static tile_recipe recipe_of(const tile_sum *sum, const tile_targets *targets, b
         moved.relative += placed.relative + limits->rounding;
         recipe.edge_band = drift_edge_band(moved);
     }
-    const bool overflows =
-        greater(sum->pairs->reach, targets->radius) > limits->greatest_reach ||
-        (profile->family->geometry == GEOMETRY_DOT &&
-         targets->radius * sum->pairs->reach > 0.9 * limits->greatest_level);
+    const bool overflows = greater(sum->pairs->reach, targets->radius) > limits->greatest_reach ||
+                           (profile->family->geometry == GEOMETRY_DOT &&
+                            targets->radius * sum->pairs->reach > 0.9 * limits->greatest_level);
     if (overflows || isinf(recipe.edge_band) || (is_single && (profile->custom || sum->slope))) {
         recipe.error.fixed = INFINITY;
     }

@@ -1,7 +1,7 @@
+#include "src/kernel/taylor.h"
 #include "lib/array/check.h"
 #include "lib/array/element.h"
 #include "lib/exact/certify.h"
-#include "src/kernel/taylor.h"
 
 enum {
     MOST_COEFFICIENTS = 10000
@@ -82,7 +82,8 @@ static kdelb_status kernel_taylor(scope *call, const kdelb_kernel *kernel, doubl
         return KDELB_OK;
     }
     TRY(scope_poll(call));
-    return certify(call, kdelb_array_bits(out), attempt_expansion, &(expansion){kernel, centre, out});
+    return certify(call, kdelb_array_bits(out), attempt_expansion,
+                   &(expansion){kernel, centre, out});
 }
 
 kdelb_status kdelb_kernel_taylor(const kdelb_context *context, const kdelb_kernel *kernel,

@@ -14,7 +14,8 @@ static bool can_fuse(const tile_sum *sum)
 {
     const kdelb_kernel *kernel = &sum->pairs->frame->kernel;
     return sum->columns == 1 && !sum->slope && sum->pairs->frame->dim <= AXES_PER_CHUNK &&
-           kernel->family->profile != PROFILE_ARGUMENT && kernel->family->geometry != GEOMETRY_MANHATTAN;
+           kernel->family->profile != PROFILE_ARGUMENT &&
+           kernel->family->geometry != GEOMETRY_MANHATTAN;
 }
 
 static size_t panel_capacity(const tile_sum *sum, size_t strip, size_t size)
@@ -22,7 +23,7 @@ static size_t panel_capacity(const tile_sum *sum, size_t strip, size_t size)
     const size_t bytes_each = (sum->pairs->frame->dim + sum->columns + 1) * size;
     const size_t streamed = STREAMED_PANEL_BYTES / bytes_each;
     const size_t resident = RESIDENT_PANEL_BYTES / bytes_each;
-    const size_t fitting = !can_fuse(sum)            ? size_min(streamed, BUFFER_ROW_BYTES / size)
+    const size_t fitting = !can_fuse(sum)          ? size_min(streamed, BUFFER_ROW_BYTES / size)
                            : resident >= 8 * strip ? resident
                                                    : streamed;
     const size_t strips = size_min(fitting / strip, pieces_of(sum->count, strip));
@@ -42,7 +43,9 @@ kdelb_status tile_new(scope *call, const tile_sum *sum, bool is_single, size_t m
                   .profile = sum->slope ? &sum->slope->profile : &space->kernel,
                   .stages = stages,
                   .dim = space->dim,
-                  .capacity = panel_capacity(sum, stages->strip, size), .unit = unit, .scale = space->kernel.scale / (is_manhattan ? unit : unit * unit)};
+                  .capacity = panel_capacity(sum, stages->strip, size),
+                  .unit = unit,
+                  .scale = space->kernel.scale / (is_manhattan ? unit : unit * unit)};
 
     /* Two rows of the buffer beyond TILE_ROWS serve gradients and custom profiles. */
     const size_t row_bytes = out->capacity * size;
@@ -88,7 +91,8 @@ static void append(tile *work, span sources)
     for (size_t i = 0; i < sources.count; i++) {
         slots[i] = (uint32_t)(sources.first + i);
     }
-    for (size_t i = 0; work->edge_errors && work->profile->family->has_edge && i < sources.count; i++) {
+    for (size_t i = 0; work->edge_errors && work->profile->family->has_edge && i < sources.count;
+         i++) {
         work->staged_mass += *strided_row(work->sum->masses, sources.first + i);
     }
     for (size_t target = 0; work->targets.own && target < work->targets.count; target++) {
@@ -163,7 +167,7 @@ kdelb_status tile_flush(scope *call, tile *work)
             const span targets = piece_at(work->targets.count, TILE_ROWS, group);
             const double *values = NULL;
             TRY(tile_values(call, work, targets, &values));
-work->stages->reduce(work, targets);
+            work->stages->reduce(work, targets);
         }
     }
     clear_staging(work);
@@ -196,7 +200,9 @@ void tile_note_edge(tile *work, size_t target, double gap, double least_u)
     }
     double error = shape * band;
     if (shape < 1) {
-        error = gap <= 2 * band ? pow(band, shape) : shape > 0 ? error * pow(gap - band, shape - 1) : 0;
+        error = gap <= 2 * band ? pow(band, shape)
+                : shape > 0     ? error * pow(gap - band, shape - 1)
+                                : 0;
     }
     /* A gradient's direction is at most 1 + band long, before the peak divides it. */
     const double gain = work->sum->slope ? (1 + band) / work->sum->slope->peak : 1;

@@ -12,7 +12,7 @@
 #include "src/kernel/frame.h"
 
 enum {
-    TILE_ROWS = 6,      /* targets that share each load of the panel */
+    TILE_ROWS = 6,       /* targets that share each load of the panel */
     AXES_PER_CHUNK = 64, /* summed apart, so that rounding grows slowly with the dimension */
     MOST_STRIPS = 32,
     NO_SOURCE = -1

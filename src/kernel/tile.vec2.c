@@ -43,7 +43,8 @@ SPECIALISED void store_narrowed(real *to, wide value)
 
 static void pack_targets(tile *work)
 {
-    *(profile_plan *)work->plan = profile_plan_for(work->profile, work->scale, work->recipe.exponential);
+    *(profile_plan *)work->plan =
+        profile_plan_for(work->profile, work->scale, work->recipe.exponential);
     const size_t dim = work->dim;
     const double *restrict centre = work->targets.centre;
     const double centring = is_centred(work);
@@ -86,7 +87,8 @@ SPECIALISED void pack_points(tile *work, size_t slot, const size_t starts[WIDE_L
             }
         }
         for (; axis < end; axis++) {
-            const wide value = (wide_gather(points + axis, starts) - centring * centre[axis]) * unit;
+            const wide value =
+                (wide_gather(points + axis, starts) - centring * centre[axis]) * unit;
             store_narrowed(panel + axis * STRIP, value);
             part += value * value;
         }
@@ -117,7 +119,8 @@ static void pack_sources(tile *work)
         for (size_t column = 0; column < sum->columns; column++) {
             const double *weights = sum->weights.values + column;
             store_narrowed((real *)row_of(work, work->panel_weights, column) + slot,
-                           sum->weights.stride ? wide_gather(weights, starts) : *weights - (wide){0});
+                           sum->weights.stride ? wide_gather(weights, starts)
+                                               : *weights - (wide){0});
         }
     }
     for (size_t column = 0; column < sum->columns; column++) {
@@ -276,7 +279,8 @@ SPECIALISED void fuse_rows(tile *work, const profile_plan *plan, vector_profile 
         UNROLL
         for (size_t row = 0; row < rows; row++) {
             FOR_STRIP (v) {
-                x[row][v] = term == TERM_PRODUCT ? x[row][v] + (norms[at + v] + target_norms[row]) : x[row][v];
+                x[row][v] = term == TERM_PRODUCT ? x[row][v] + (norms[at + v] + target_norms[row])
+                                                 : x[row][v];
             }
             strip_profile(plan, profile, x[row], &edges[row]);
             vec part = x[row][0] * weights[at];
@@ -452,5 +456,6 @@ static void reduce_stage(tile *work, span targets)
     }
 }
 
-const tile_stages PRECISION_NAME(tile_stages) = {
-    STRIP, sizeof(profile_plan), pack_targets, pack_sources, geometry_stage, profile_stage, reduce_stage, fused_stage};
+const tile_stages PRECISION_NAME(tile_stages) = {STRIP,        sizeof(profile_plan), pack_targets,
+                                                 pack_sources, geometry_stage,       profile_stage,
+                                                 reduce_stage, fused_stage};

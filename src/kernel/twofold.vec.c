@@ -59,8 +59,8 @@ void VECTOR_NAME(twofold_map_rows)(const twofold_map *map, span rows, double *sc
             const twofold *row = map->is_diagonal ? map->matrix : map->matrix + axis * dim;
             pair total = {0};
             for (size_t col = map->is_diagonal ? axis : 0; col <= axis; col++) {
-                add_to(&total,
-                       product(centred[col], (pair){vec_all(row[col].high), vec_all(row[col].low)}));
+                add_to(&total, product(centred[col],
+                                       (pair){vec_all(row[col].high), vec_all(row[col].low)}));
             }
             total = normalised(total.high, total.low);
             UNROLL
@@ -72,8 +72,8 @@ void VECTOR_NAME(twofold_map_rows)(const twofold_map *map, span rows, double *sc
     }
 }
 
-void VECTOR_NAME(twofold_arguments)(const kdelb_kernel *kernel, const packed *targets, size_t target,
-                                    const packed *sources, row_list rows, twofold *u)
+void VECTOR_NAME(twofold_arguments)(const kdelb_kernel *kernel, const packed *targets,
+                                    size_t target, const packed *sources, row_list rows, twofold *u)
 {
     const size_t dim = sources->cols;
     const geometry form = kernel->family->geometry;

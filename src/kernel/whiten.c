@@ -54,7 +54,8 @@ static kdelb_status check_symmetry(scope *call, const double *matrix, size_t dim
 {
     for (size_t row = 0; row < dim; row++) {
         for (size_t col = 0; col < row; col++) {
-            const double size = sqrt(fabs(matrix[row * dim + row])) * sqrt(fabs(matrix[col * dim + col]));
+            const double size =
+                sqrt(fabs(matrix[row * dim + row])) * sqrt(fabs(matrix[col * dim + col]));
             REQUIRE(call,
                     fabs(matrix[row * dim + col] - matrix[col * dim + row]) <=
                         GREATEST_ASYMMETRY * size,

@@ -97,12 +97,14 @@ int main(void)
     for (size_t i = 0; i < REPEATS; i++) {
         const double start = now();
         status |= kdelb_kde_sum(NULL, kernel, kdelb_f64(points, SMALL, 2), kdelb_none(),
-                                kdelb_f64(points + 2 * i, SMALL, 2), NULL, kdelb_f64(out, SMALL, 1), NULL);
+                                kdelb_f64(points + 2 * i, SMALL, 2), NULL, kdelb_f64(out, SMALL, 1),
+                                NULL);
         small[i] = now() - start;
     }
     for (size_t i = 0; i < REPEATS; i++) {
         const double start = now();
-        status |= kdelb_kde_eval(kde, kdelb_f64(points + 2 * i + 1, 1, 2), kdelb_f64(out, 1, 1), NULL);
+        status |=
+            kdelb_kde_eval(kde, kdelb_f64(points + 2 * i + 1, 1, 2), kdelb_f64(out, 1, 1), NULL);
         single[i] = now() - start;
     }
     kdelb_kde_free(kde);

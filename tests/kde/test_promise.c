@@ -2,10 +2,17 @@
 #include "tests/support/reference.h"
 
 static const kdelb_kde_options TOLERANCES[] = {
-    {.eps = 0},       {.eps = 1e-2},     {.eps = 1e-4},
-    {.eps = 1e-7},    {.eps = 1e-10},    {.eps = 1e-14},
-    {.eps = 1e-20},   {.rel_eps = 1e-3}, {.rel_eps = 1e-9},
-    {.rel_eps = 1e-13}, {.eps = 1e-12, .rel_eps = 1e-5},
+    {.eps = 0},
+    {.eps = 1e-2},
+    {.eps = 1e-4},
+    {.eps = 1e-7},
+    {.eps = 1e-10},
+    {.eps = 1e-14},
+    {.eps = 1e-20},
+    {.rel_eps = 1e-3},
+    {.rel_eps = 1e-9},
+    {.rel_eps = 1e-13},
+    {.eps = 1e-12, .rel_eps = 1e-5},
 };
 
 static size_t pick(size_t count, uint64_t *seed)
@@ -41,7 +48,8 @@ TEST(every_family_in_every_dimension)
             const size_t sources = dims[d] > 100 ? 9 : 37;
             const sum_case problem = {.kernel = EVERY_KERNEL[k],
                                       .scale = scale_for(EVERY_KERNEL[k], dims[d], 0.99),
-                                      .sources = make_points(CLOUD_NORMAL, sources, dims[d], 0, &seed),
+                                      .sources =
+                                          make_points(CLOUD_NORMAL, sources, dims[d], 0, &seed),
                                       .weights = make_weights(WEIGHTS_SIGNED, sources, 1, &seed),
                                       .targets = make_points(CLOUD_NORMAL, 7, dims[d], 0, &seed)};
             sweep_tolerances(&problem, KDELB_KDE_DIRECT);
@@ -100,8 +108,9 @@ TEST(single_precision_and_multiprecision_results)
         const truth expected = truth_by_definition(&problem);
         const size_t bits[] = {2, 53, problem.asked == ASK_GRADIENT ? 100 : 300};
         for (size_t i = 0; i < COUNT_OF(bits); i++) {
-            assert_promise(&problem, &expected, 0, (kdelb_kde_options){0},
-                           scratch_array(KDELB_MPFR, case_rows(&problem), case_cols(&problem), bits[i]));
+            assert_promise(
+                &problem, &expected, 0, (kdelb_kde_options){0},
+                scratch_array(KDELB_MPFR, case_rows(&problem), case_cols(&problem), bits[i]));
         }
         assert_promise(&problem, &expected, 0, (kdelb_kde_options){0},
                        scratch_array(KDELB_F32, case_rows(&problem), case_cols(&problem), 0));
@@ -117,14 +126,16 @@ TEST(sizes_across_every_boundary)
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
         for (size_t columns = 1; columns <= 2; columns++) {
             const size_t dim = sizes[i][2];
-            const sum_case problem = {.kernel = {KDELB_KERNEL_GAUSSIAN, 0},
-                                      .scale = 2 / (double)dim,
-                                      .sources = make_points(CLOUD_CLUSTERED, sizes[i][0], dim, 0, &seed),
-                                      .weights = make_weights(WEIGHTS_POSITIVE, sizes[i][0], columns, &seed),
-                                      .targets = make_points(CLOUD_CLUSTERED, sizes[i][1], dim, 0, &seed)};
+            const sum_case problem = {
+                .kernel = {KDELB_KERNEL_GAUSSIAN, 0},
+                .scale = 2 / (double)dim,
+                .sources = make_points(CLOUD_CLUSTERED, sizes[i][0], dim, 0, &seed),
+                .weights = make_weights(WEIGHTS_POSITIVE, sizes[i][0], columns, &seed),
+                .targets = make_points(CLOUD_CLUSTERED, sizes[i][1], dim, 0, &seed)};
             const truth expected = truth_by_definition(&problem);
             const kdelb_array out = scratch_array(KDELB_F64, sizes[i][1], columns, 0);
-            assert_promise(&problem, &expected, 0, (kdelb_kde_options){.method = KDELB_KDE_DIRECT}, out);
+            assert_promise(&problem, &expected, 0, (kdelb_kde_options){.method = KDELB_KDE_DIRECT},
+                           out);
             assert_promise(&problem, &expected, 0,
                            (kdelb_kde_options){.eps = 1e-4, .method = KDELB_KDE_DIRECT}, out);
         }
@@ -134,9 +145,11 @@ TEST(sizes_across_every_boundary)
 /* The same numbers in another type, as a row-major, column-major, or reversed and sliced view. */
 static kdelb_array recast(kdelb_array array, kdelb_type type, int layout)
 {
-    const size_t sizes[] = {0, sizeof(double), sizeof(float), sizeof(int64_t), 1, sizeof(mpfr_t), sizeof(mpq_t)};
+    const size_t sizes[] = {0, sizeof(double), sizeof(float), sizeof(int64_t),
+                            1, sizeof(mpfr_t), sizeof(mpq_t)};
     const size_t count = array.rows * array.cols;
-    kdelb_array view = kdelb_view(type, scratch_array(type, 2 * count, 1, 80).data, array.rows, array.cols);
+    kdelb_array view =
+        kdelb_view(type, scratch_array(type, 2 * count, 1, 80).data, array.rows, array.cols);
     if (layout == 1) {
         view.row_stride = 1;
         view.col_stride = (ptrdiff_t)array.rows;
@@ -166,7 +179,8 @@ TEST(every_type_and_layout)
             problem.sources = recast(plain.sources, type, round % 3);
             problem.weights = recast(plain.weights, type, (round + 1) % 3);
             problem.targets = recast(plain.targets, type, (round + 2) % 3);
-            const kdelb_array out = recast(scratch_array(KDELB_F64, 4, 2, 0), results[round / 3], round % 3);
+            const kdelb_array out =
+                recast(scratch_array(KDELB_F64, 4, 2, 0), results[round / 3], round % 3);
             assert_promise(&problem, &expected, 0, (kdelb_kde_options){0}, out);
         }
     }
@@ -213,7 +227,8 @@ TEST(extreme_scales_and_weights)
         const kernel_choice kernel = EVERY_KERNEL[round / COUNT_OF(units)];
         const double unit = units[round % COUNT_OF(units)];
         sum_case problem = {.kernel = kernel,
-                            .scale = kernel.family == KDELB_KERNEL_LAPLACIAN ? 1 / unit : 0.3 / unit / unit,
+                            .scale = kernel.family == KDELB_KERNEL_LAPLACIAN ? 1 / unit
+                                                                             : 0.3 / unit / unit,
                             .sources = make_points(CLOUD_NORMAL, 6, 2, 0, &seed),
                             .weights = make_weights(WEIGHTS_POSITIVE, 6, 1, &seed),
                             .output = round % 3 ? KDELB_OUTPUT_SUM : KDELB_OUTPUT_LOG};

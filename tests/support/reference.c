@@ -143,7 +143,8 @@ static double steepness(const sum_case *problem)
             best = fmax(best, size);
         }
     }
-    return problem->kernel.family == KDELB_KERNEL_LAPLACIAN ? problem->scale : best * sqrt(problem->scale);
+    return problem->kernel.family == KDELB_KERNEL_LAPLACIAN ? problem->scale
+                                                            : best * sqrt(problem->scale);
 }
 
 static size_t weight_columns(const sum_case *problem)
@@ -196,7 +197,8 @@ static void set_eps_units(const sum_case *problem, kdelb_array weights, const tr
         mpfr_ptr first = at(result->eps_units, 0, col);
         for (size_t source = 0; source < weights.rows; source++) {
             mpfr_abs(size, at(weights, source, col / axes), N);
-            (problem->output == KDELB_OUTPUT_MEAN && !is_gradient ? mpfr_max : mpfr_add)(first, first, size, N);
+            (problem->output == KDELB_OUTPUT_MEAN && !is_gradient ? mpfr_max : mpfr_add)(
+                first, first, size, N);
         }
         mpfr_mul_d(first, first, unit, N);
         for (size_t row = 1; row < result->values.rows; row++) {
@@ -275,7 +277,8 @@ truth truth_by_direct_engine(const sum_case *problem, double *error)
     set_eps_units(problem, weights_or_ones(problem), &result);
     const kdelb_array out = scratch_array(KDELB_F64, result.values.rows, result.values.cols, 0);
     const bool is_gradient = problem->asked == ASK_GRADIENT;
-    const kdelb_kde_options options = {.rel_eps = is_gradient ? 1e-11 : 1e-12, .method = KDELB_KDE_DIRECT};
+    const kdelb_kde_options options = {.rel_eps = is_gradient ? 1e-11 : 1e-12,
+                                       .method = KDELB_KDE_DIRECT};
     *error = options.rel_eps;
     assert_ok(run_case(problem, options, out, NULL));
     assert_ok(kdelb_array_copy(out, result.values));
@@ -283,7 +286,8 @@ truth truth_by_direct_engine(const sum_case *problem, double *error)
     /* Magnitudes come from the weights' sizes; a gradient's own size is a lower bound on its. */
     sum_case magnitudes = *problem;
     if (problem->weights.type != KDELB_NONE && !is_gradient) {
-        magnitudes.weights = scratch_array(KDELB_F64, problem->weights.rows, problem->weights.cols, 0);
+        magnitudes.weights =
+            scratch_array(KDELB_F64, problem->weights.rows, problem->weights.cols, 0);
         for (size_t i = 0; i < problem->weights.rows * problem->weights.cols; i++) {
             values_of(magnitudes.weights)[i] = fabs(values_of(problem->weights)[i]);
         }
@@ -302,7 +306,8 @@ truth truth_by_direct_engine(const sum_case *problem, double *error)
 kdelb_status run_case(const sum_case *problem, kdelb_kde_options options, kdelb_array out,
                       kdelb_kde_info *info)
 {
-    const kdelb_kernel *kernel = scratch_kernel(problem->kernel.family, problem->scale, problem->kernel.shape);
+    const kdelb_kernel *kernel =
+        scratch_kernel(problem->kernel.family, problem->scale, problem->kernel.shape);
     options.size = sizeof options;
     options.output = problem->output;
     if (problem->asked == ASK_SUM) {
@@ -310,14 +315,16 @@ kdelb_status run_case(const sum_case *problem, kdelb_kde_options options, kdelb_
                              problem->targets, &options, out, info);
     }
     kdelb_kde *kde = NULL;
-    kdelb_status status =
-        kdelb_kde_new(problem->context, kernel, problem->sources,
-                      problem->asked == ASK_APPLY ? kdelb_none() : problem->weights, &options, &kde);
+    kdelb_status status = kdelb_kde_new(
+        problem->context, kernel, problem->sources,
+        problem->asked == ASK_APPLY ? kdelb_none() : problem->weights, &options, &kde);
     if (status == KDELB_OK) {
-        status = problem->asked == ASK_EVAL    ? kdelb_kde_eval(kde, problem->targets, out, info)
-                 : problem->asked == ASK_APPLY ? kdelb_kde_apply(kde, problem->weights, problem->targets, out, info)
-                 : problem->asked == ASK_GRADIENT ? kdelb_kde_gradient(kde, problem->targets, out, info)
-                                                  : kdelb_kde_leave_one_out(kde, out, info);
+        status = problem->asked == ASK_EVAL ? kdelb_kde_eval(kde, problem->targets, out, info)
+                 : problem->asked == ASK_APPLY
+                     ? kdelb_kde_apply(kde, problem->weights, problem->targets, out, info)
+                 : problem->asked == ASK_GRADIENT
+                     ? kdelb_kde_gradient(kde, problem->targets, out, info)
+                     : kdelb_kde_leave_one_out(kde, out, info);
     }
     kdelb_kde_free(kde);
     return status;
@@ -326,7 +333,9 @@ kdelb_status run_case(const sum_case *problem, kdelb_kde_options options, kdelb_
 double worst_share(const truth *expected, kdelb_array out, double eps, double rel_eps)
 {
     const kdelb_array got = as_mpfr(out);
-    const double least_normal = out.type == KDELB_F32 ? FLT_MIN : out.type == KDELB_F64 ? DBL_MIN : 0;
+    const double least_normal = out.type == KDELB_F32   ? FLT_MIN
+                                : out.type == KDELB_F64 ? DBL_MIN
+                                                        : 0;
     NUMBER(error);
     NUMBER(allowed);
     NUMBER(term);
@@ -336,8 +345,9 @@ double worst_share(const truth *expected, kdelb_array out, double eps, double re
         if (mpfr_equal_p(value, at(got, 0, i))) {
             continue;
         }
-        mpfr_set_ui_2exp(allowed, mpfr_regular_p(value) ? 4 : 0,
-                         mpfr_regular_p(value) ? mpfr_get_exp(value) - (long)kdelb_array_bits(out) : 0, N);
+        mpfr_set_ui_2exp(
+            allowed, mpfr_regular_p(value) ? 4 : 0,
+            mpfr_regular_p(value) ? mpfr_get_exp(value) - (long)kdelb_array_bits(out) : 0, N);
         mpfr_add_d(allowed, allowed, least_normal, N);
         mpfr_mul_d(term, at(expected->eps_units, 0, i), eps, N);
         mpfr_add(allowed, allowed, term, N);
@@ -377,16 +387,20 @@ kdelb_kde_info assert_promise(const sum_case *problem, const truth *expected, do
                                     : ldexp(1, 4 - (int)kdelb_array_bits(out));
     }
     const double eps_error = problem->asked == ASK_GRADIENT ? truth_error : 0;
-    const double share = status == KDELB_OK ? worst_share(expected, out, info.eps + eps_error, info.rel_eps + truth_error) : 0;
-    if (status != KDELB_OK || !(share <= 1) || info.eps > options.eps || info.rel_eps > options.rel_eps) {
-        fail_msg("%s (%s) family %d shape %g scale %g, %zu x %zu sources, %zu x %zu results of type "
-                 "%d, question %d, output %d, method %s: asked %g + %g, promised %g + %g, and used "
-                 "%g of that",
-                 kdelb_status_name(status), status ? kdelb_last_error() : "", problem->kernel.family,
-                 problem->kernel.shape, problem->scale, problem->sources.rows, problem->sources.cols,
-                 out.rows, out.cols, out.type, problem->asked, problem->output,
-                 kdelb_kde_method_name(info.method), options.eps, options.rel_eps, info.eps,
-                 info.rel_eps, share);
+    const double share = status == KDELB_OK ? worst_share(expected, out, info.eps + eps_error,
+                                                          info.rel_eps + truth_error)
+                                            : 0;
+    if (status != KDELB_OK || !(share <= 1) || info.eps > options.eps ||
+        info.rel_eps > options.rel_eps) {
+        fail_msg(
+            "%s (%s) family %d shape %g scale %g, %zu x %zu sources, %zu x %zu results of type "
+            "%d, question %d, output %d, method %s: asked %g + %g, promised %g + %g, and used "
+            "%g of that",
+            kdelb_status_name(status), status ? kdelb_last_error() : "", problem->kernel.family,
+            problem->kernel.shape, problem->scale, problem->sources.rows, problem->sources.cols,
+            out.rows, out.cols, out.type, problem->asked, problem->output,
+            kdelb_kde_method_name(info.method), options.eps, options.rel_eps, info.eps,
+            info.rel_eps, share);
     }
     return info;
 }

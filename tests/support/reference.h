@@ -21,7 +21,8 @@ typedef struct sum_case {
     const kdelb_context *context;
     kernel_choice kernel;
     double scale;
-    kdelb_array sources, weights, targets; /* of any type; the targets are unused in leave-one-out */
+    kdelb_array sources, weights,
+        targets; /* of any type; the targets are unused in leave-one-out */
     question asked;
     kdelb_kde_output output;
 } sum_case;

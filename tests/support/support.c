@@ -144,7 +144,8 @@ kdelb_array make_points(cloud shape, size_t count, size_t dim, double offset, ui
     for (size_t row = 0; row < count; row++) {
         const double along = uniform(seed);
         for (size_t axis = 0; axis < dim; axis++) {
-            values_of(points)[row * dim + axis] = offset + make_coordinate(shape, row, axis, along, seed);
+            values_of(points)[row * dim + axis] =
+                offset + make_coordinate(shape, row, axis, along, seed);
         }
     }
     return points;

@@ -33,13 +33,15 @@ static sensitivity dot_sensitivity(double shape)
 
 static bool gaussian_derivative(double shape, derivative *out)
 {
-    *out = (derivative){.factor = 1, .divisor = 1, .steepest = 0.5, .family = &GAUSSIAN_FAMILY, .shape = shape};
+    *out = (derivative){
+        .factor = 1, .divisor = 1, .steepest = 0.5, .family = &GAUSSIAN_FAMILY, .shape = shape};
     return true;
 }
 
 static bool laplacian_derivative(double shape, derivative *out)
 {
-    *out = (derivative){.factor = 1, .divisor = 1, .steepest = 0, .family = &LAPLACIAN_FAMILY, .shape = shape};
+    *out = (derivative){
+        .factor = 1, .divisor = 1, .steepest = 0, .family = &LAPLACIAN_FAMILY, .shape = shape};
     return true;
 }
 
@@ -101,7 +103,8 @@ static double laplacian_log_radius(double shape, size_t dim, random_stream *stre
 const family_row GAUSSIAN_FAMILY = {
     .id = KDELB_KERNEL_GAUSSIAN,
     .name = "Gaussian",
-    .profile = PROFILE_EXPONENTIAL, .cost = 11,
+    .profile = PROFILE_EXPONENTIAL,
+    .cost = 11,
     .density_scale = 0.5,
     .sensitivity = gaussian_sensitivity,
     .derivative = gaussian_derivative,
@@ -117,7 +120,8 @@ const family_row LAPLACIAN_FAMILY = {
     .id = KDELB_KERNEL_LAPLACIAN,
     .name = "Laplacian",
     .geometry = GEOMETRY_MANHATTAN,
-    .profile = PROFILE_EXPONENTIAL, .cost = 11,
+    .profile = PROFILE_EXPONENTIAL,
+    .cost = 11,
     .density_scale = 1,
     .sensitivity = laplacian_sensitivity,
     .derivative = laplacian_derivative,
@@ -133,7 +137,8 @@ const family_row EXP_DOT_FAMILY = {
     .id = KDELB_KERNEL_EXP_DOT,
     .name = "exponential dot-product",
     .geometry = GEOMETRY_DOT,
-    .profile = PROFILE_EXPONENTIAL, .cost = 11,
+    .profile = PROFILE_EXPONENTIAL,
+    .cost = 11,
     .sensitivity = dot_sensitivity,
     .logarithm = logarithm,
     .enclose = enclose,

@@ -23,13 +23,15 @@ static sensitivity matern_sensitivity(double shape)
                                                    : INFINITY,
                          .fixed_roundings = 20,
                          .growing_roundings = 8,
-                         .logarithm_roundings = 2 * GREATEST_LOG_FACTOR, .has_exact_exponent = true};
+                         .logarithm_roundings = 2 * GREATEST_LOG_FACTOR,
+                         .has_exact_exponent = true};
 }
 
 static bool matern_derivative(double shape, derivative *out)
 {
     const double golden_ratio = (1 + sqrt(5)) / 2;
-    *out = (derivative){.factor = 1, .divisor = shape > 2 ? 6 : 2,
+    *out = (derivative){.factor = 1,
+                        .divisor = shape > 2 ? 6 : 2,
                         .steepest = shape > 2   ? golden_ratio * golden_ratio
                                     : shape > 1 ? 1
                                                 : 0,
@@ -140,7 +142,8 @@ static double draw_log_radius(double shape, size_t dim, random_stream *stream)
 const family_row MATERN_FAMILY = {
     .id = KDELB_KERNEL_MATERN,
     .name = "Matern",
-    .profile = PROFILE_MATERN, .cost = 20,
+    .profile = PROFILE_MATERN,
+    .cost = 20,
     .density_scale = 1,
     .check_shape = check_shape,
     .sensitivity = matern_sensitivity,

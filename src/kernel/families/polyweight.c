@@ -17,7 +17,8 @@ static sensitivity polyweight_sensitivity(double shape)
 
 static bool polyweight_derivative(double shape, derivative *out)
 {
-    *out = (derivative){.factor = shape, .divisor = 1,
+    *out = (derivative){.factor = shape,
+                        .divisor = 1,
                         .steepest = 1 / (2 * shape - 1),
                         .family = &POLYWEIGHT_FAMILY,
                         .shape = shape - 1};
@@ -79,7 +80,9 @@ static double draw_log_radius(double shape, size_t dim, random_stream *stream)
 const family_row POLYWEIGHT_FAMILY = {
     .id = KDELB_KERNEL_POLYWEIGHT,
     .name = "polyweight",
-    .profile = PROFILE_POLYWEIGHT, .cost = 5, .takes_power = true,
+    .profile = PROFILE_POLYWEIGHT,
+    .cost = 5,
+    .takes_power = true,
     .has_edge = true,
     .density_scale = 1,
     .check_shape = check_shape,

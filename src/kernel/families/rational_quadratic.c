@@ -19,8 +19,11 @@ static const family_row SLOPE_FAMILY;
 
 static bool rational_derivative(double shape, derivative *out)
 {
-    *out = (derivative){
-        .factor = shape, .divisor = 1, .steepest = 1 / (2 * shape + 1), .family = &SLOPE_FAMILY, .shape = shape};
+    *out = (derivative){.factor = shape,
+                        .divisor = 1,
+                        .steepest = 1 / (2 * shape + 1),
+                        .family = &SLOPE_FAMILY,
+                        .shape = shape};
     return true;
 }
 
@@ -77,7 +80,9 @@ static const family_row SLOPE_FAMILY = {
 const family_row RATIONAL_QUADRATIC_FAMILY = {
     .id = KDELB_KERNEL_RATIONAL_QUADRATIC,
     .name = "rational quadratic",
-    .profile = PROFILE_RATIONAL, .cost = 8, .takes_power = true,
+    .profile = PROFILE_RATIONAL,
+    .cost = 8,
+    .takes_power = true,
     .density_scale = 1,
     .check_shape = check_positive_shape,
     .sensitivity = rational_sensitivity,

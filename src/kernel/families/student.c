@@ -71,7 +71,8 @@ static const family_row SLOPE_FAMILY = {
 
 static bool student_derivative(double shape, derivative *out)
 {
-    *out = (derivative){.factor = shape, .divisor = 1,
+    *out = (derivative){.factor = shape,
+                        .divisor = 1,
                         .steepest = pow(greater(2 * shape - 1, 0) / (2 * shape + 1), 1 / shape),
                         .family = &SLOPE_FAMILY,
                         .shape = shape};
@@ -87,7 +88,8 @@ static bool is_analytic_at(double shape, twofold u)
 static kdelb_status series(scope *call, const kdelb_kernel *kernel, const interval *u, size_t count,
                            interval *coefficients, interval *scratch)
 {
-    const bool is_polynomial = kernel->shape == floor(kernel->shape) && kernel->shape < (double)count;
+    const bool is_polynomial =
+        kernel->shape == floor(kernel->shape) && kernel->shape < (double)count;
     const size_t terms = is_polynomial ? (size_t)kernel->shape + 1 : count;
     interval *power = NULL;
     TRY(intervals_new(call, terms, interval_bits(u), &power));
@@ -136,7 +138,9 @@ static double draw_log_radius(double shape, size_t dim, random_stream *stream)
 const family_row STUDENT_FAMILY = {
     .id = KDELB_KERNEL_STUDENT,
     .name = "Student",
-    .profile = PROFILE_STUDENT, .cost = 8, .takes_power = true,
+    .profile = PROFILE_STUDENT,
+    .cost = 8,
+    .takes_power = true,
     .density_scale = 1,
     .check_shape = check_positive_shape,
     .sensitivity = student_sensitivity,
