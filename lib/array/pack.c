@@ -149,3 +149,14 @@ kdelb_status pack(scope *call, const char *name, kdelb_array array, packed *out)
     }
     return KDELB_OK;
 }
+
+const double *rows_gather(const double *values, size_t cols, row_list rows, double *room)
+{
+    if (!rows.index) {
+        return values + rows.first * cols;
+    }
+    for (size_t i = 0; i < rows.count; i++) {
+        memcpy(room + i * cols, values + rows.index[i] * cols, cols * sizeof *room);
+    }
+    return room;
+}

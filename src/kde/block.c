@@ -39,18 +39,11 @@ void block_aim(block *work, row_list rows, const double *points, const uint32_t 
 {
     const frame *space = work->task->pairs.frame;
     const double *all = work->task->pairs.targets->working.values;
-    const size_t dim = space->dim;
-    if (!points && rows.index) {
-        for (size_t i = 0; i < rows.count; i++) {
-            memcpy(work->gathered + i * dim, all + rows.index[i] * dim, dim * sizeof *all);
-        }
-        points = work->gathered;
-    }
     for (size_t i = 0; work->own && i < rows.count; i++) {
         work->own[i] = positions ? positions[row_at(rows, i)] : (uint32_t)row_at(rows, i);
     }
     work->rows = rows;
-    work->targets.points = points ? points : all + rows.first * dim;
+    work->targets.points = points ? points : rows_gather(all, space->dim, rows, work->gathered);
     work->targets.count = rows.count;
     work->targets.own = work->own;
     tile_measure_targets(space, &work->targets);
@@ -63,12 +56,12 @@ static double level_of(const problem *task)
     return task->is_retry ? RETRY_LEVEL : task->eps >= task->rel ? 1 : TYPICAL_LEVEL;
 }
 
-tile *block_start(block *work, bool is_single, double share)
+tile *block_start(block *work, bool is_single, double allowed)
 {
     const problem *task = work->task;
     const tile_recipe recipe =
         tile_recipe_within(work->sum, &work->targets, is_single,
-                           share * greater(task->eps, task->rel), level_of(task));
+                           allowed, level_of(task));
     tile *chosen = is_single ? &work->in_float : &work->in_double;
     tile_start(chosen, &recipe, &work->targets, work->sums, work->errors);
     return chosen;
@@ -77,14 +70,14 @@ tile *block_start(block *work, bool is_single, double share)
 tile *block_start_fastest(block *work, double share)
 {
     const problem *task = work->task;
-    if (work->has_float) {
-        tile *single = block_start(work, true, share);
-        if (tile_recipe_error(work->sum, &single->recipe, level_of(task)) <=
-            share * greater(task->eps, task->rel)) {
+    const double allowed = share * greater(task->eps, task->rel);
+    if (work->has_float && block_may_use_float(task)) {
+        tile *single = block_start(work, true, allowed);
+        if (tile_recipe_error(work->sum, &single->recipe, level_of(task)) <= allowed) {
             return single;
         }
     }
-    return block_start(work, false, share);
+    return block_start(work, false, allowed);
 }
 
 kdelb_status block_deliver(scope *call, block *work, ledger *book, pair_error relative,

@@ -30,8 +30,8 @@ kdelb_status block_new(scope *call, const problem *task, const tile_sum *sum, si
  * its row. */
 void block_aim(block *work, row_list rows, const double *points, const uint32_t *positions);
 
-/* Starts one of the tiles, on the fastest recipe within `share` of the goal or else the best. */
-tile *block_start(block *work, bool is_single, double share);
+/* Starts one of the tiles, on the fastest recipe within a relative error, or else the best. */
+tile *block_start(block *work, bool is_single, double allowed);
 /* Starts the float tile if it is within `share` of the goal, and else the double one. */
 tile *block_start_fastest(block *work, double share);
 

@@ -178,6 +178,24 @@ static kdelb_status run_named(scope *call, run *state, kdelb_kde_method method, 
     return run_engine(call, state, method, rows);
 }
 
+/* A tree for the careful route, if there is one or one would repay its making. */
+static kdelb_status find_tree(scope *call, run *state, size_t targets, const tree **out)
+{
+    const void *plan = state->plans[KDELB_KDE_TREE];
+    if (!plan && TREE_ENGINE.admit(call, &state->task) == KDELB_OK &&
+        2 * tree_overhead_seconds(&state->task, 1, false) < careful_seconds(&state->task, targets)) {
+        const size_t mark = memory_mark(call);
+        const kdelb_status status = TREE_ENGINE.prepare(call, &state->task, NULL, &plan);
+        if (status == KDELB_ERROR_LIMIT) {
+            memory_release(call, mark);
+            return KDELB_OK;
+        }
+        TRY(status);
+    }
+    *out = plan ? tree_of_plan(plan) : NULL;
+    return KDELB_OK;
+}
+
 /* Leaves in `rows` the targets that only the exact route can serve. */
 static kdelb_status run_in_double(scope *call, run *state, kdelb_kde_method *method, row_list *rows)
 {
@@ -197,7 +215,11 @@ static kdelb_status run_in_double(scope *call, run *state, kdelb_kde_method *met
     if (rows->count == 0 || state->task.pairs.frame->kernel.custom) {
         return KDELB_OK;
     }
-    TRY(careful_evaluate(call, &state->task, NULL, *rows, &state->book));
+    const tree *sources = NULL;
+    if (fallbacks == PAIRWISE_METHODS) {
+        TRY(find_tree(call, state, rows->count, &sources));
+    }
+    TRY(careful_evaluate(call, &state->task, sources, *rows, &state->book));
     return ledger_take_missed(call, &state->book, rows);
 }
 

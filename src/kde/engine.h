@@ -39,6 +39,10 @@ double problem_allowance(const problem *task, const twofold *sums);
  * should then meet. */
 double problem_absolute_goal(const problem *task);
 
+/* For an engine that finds a gradient's components but not its terms' sizes: sets each size to the
+ * greatest component, which is a lower bound. */
+void problem_bound_gradient_sizes(const problem *task, double *sums, size_t targets);
+
 /* An engine's results for some targets. */
 typedef struct estimates {
     row_list rows;
@@ -73,5 +77,9 @@ typedef struct engine {
 
 extern const engine DIRECT_ENGINE, TREE_ENGINE, GRID_ENGINE, MULTIPOLE_ENGINE, POLYNOMIAL_ENGINE,
     SAMPLING_ENGINE, CORESET_ENGINE;
+
+/* The tree engine's seconds apart from its pairs, which others weigh before they hand targets back. */
+double tree_overhead_seconds(const problem *task, size_t targets, bool is_prepared);
+const struct tree *tree_of_plan(const void *plan);
 
 #endif

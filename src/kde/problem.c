@@ -33,3 +33,15 @@ double problem_absolute_goal(const problem *task)
 {
     return task->eps + TYPICAL_SHARE * task->rel;
 }
+
+void problem_bound_gradient_sizes(const problem *task, double *sums, size_t targets)
+{
+    const size_t dim = task->pairs.frame->dim;
+    for (size_t i = 0; task->slope && i < targets * task->weights->columns; i++) {
+        double *components = sums + i * (dim + 1);
+        components[dim] = 0;
+        for (size_t axis = 0; axis < dim; axis++) {
+            components[dim] = greater(components[dim], fabs(components[axis]));
+        }
+    }
+}

@@ -40,8 +40,7 @@ static int compare_doubles(const void *left, const void *right)
            (*(const double *)left < *(const double *)right);
 }
 
-/* Rounding grows with the distance from the origin, so an outlier must not attract it. */
-static void set_to_sample_median(const packed *points, double *origin)
+void points_sample_median(const packed *points, double *origin)
 {
     for (size_t axis = 0; points->rows > 0 && axis < points->cols; axis++) {
         double sample[ORIGIN_SAMPLE];
@@ -170,7 +169,7 @@ kdelb_status frame_new(scope *call, const kdelb_kernel *kernel, kdelb_array cova
         double *origin = NULL;
         ALLOCATE_ZEROED(call, origin, dim);
         if (can_move) {
-            set_to_sample_median(&placed->working, origin);
+            points_sample_median(&placed->working, origin);
         }
         out->origin = origin;
         out->offset = mapped_offset(out);
