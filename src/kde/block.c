@@ -10,10 +10,14 @@ static const double LEAST_FLOAT_GOAL = 2e-6;
 static const double TYPICAL_LEVEL = 16;
 static const double RETRY_LEVEL = 200;
 
+bool block_allows_float(const problem *task)
+{
+    return !task->is_retry && !task->is_plan_fixed && !task->slope && !task->pairs.frame->kernel.custom;
+}
+
 bool block_may_use_float(const problem *task)
 {
-    return greater(task->eps, task->rel) >= LEAST_FLOAT_GOAL && !task->is_retry && !task->slope &&
-           !task->pairs.frame->kernel.custom;
+    return greater(task->eps, task->rel) >= LEAST_FLOAT_GOAL && block_allows_float(task);
 }
 
 kdelb_status block_new(scope *call, const problem *task, const tile_sum *sum, size_t most_targets,

@@ -19,6 +19,9 @@ typedef struct block {
     uint32_t *own;
 } block;
 
+/* Whether any pair may run in float. None may under a fixed plan, which is to be linear in the
+ * weights up to double's rounding. */
+bool block_allows_float(const problem *task);
 /* Whether float could meet the goal on pairs that matter. */
 bool block_may_use_float(const problem *task);
 

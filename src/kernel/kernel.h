@@ -49,6 +49,16 @@ typedef struct derivative {
     double shape;
 } derivative;
 
+/* Along any line through any point at distance r or more, the kernel's Taylor coefficients from one
+ * order on are at most size, size * ratio, size * ratio^2, and so on. */
+typedef struct line_bound {
+    double size, ratio;
+} line_bound;
+
+enum {
+    MOST_EXPANSION_ORDER = 24
+};
+
 /* Intervals of scratch that a row's functions may use. */
 enum {
     FAMILY_SCRATCH = 4
@@ -84,6 +94,12 @@ typedef struct family_row {
     /* Completes that series, given its first coefficient f(u). */
     kdelb_status (*series)(scope *call, const kdelb_kernel *kernel, const interval *u, size_t count,
                            interval *coefficients, interval *scratch);
+
+    /* The same series in double, for multipole expansions. Coefficient j is within 8 j + 100 roundings
+     * of sizes[j], the rounding of u included. */
+    void (*fast_series)(double shape, double u, size_t count, double *coefficients, double *sizes);
+    /* Sets the bounds for the orders from 1 to below `count`; infinite where there is none. */
+    void (*line_bounds)(double shape, double r, size_t count, line_bound *bounds);
 
     /* The logarithm of f's integral over R^dim at scale 1; false where that is infinite. */
     bool (*log_volume)(double shape, size_t dim, interval *out, interval *scratch);

@@ -271,6 +271,48 @@ truth truth_by_definition(const sum_case *problem)
     return result;
 }
 
+/* |dk/dr| at scaled distance r > 0, in closed form. */
+static double radial_slope(kernel_choice kernel, double r)
+{
+    const double shape = kernel.shape;
+    switch (kernel.family) {
+    case KDELB_KERNEL_GAUSSIAN:
+        return 2 * r * exp(-r * r);
+    case KDELB_KERNEL_RATIONAL_QUADRATIC:
+        return 2 * shape * r * pow(1 + r * r, -shape - 1);
+    case KDELB_KERNEL_STUDENT:
+        return 2 * shape * pow(r, 2 * shape - 1) / pow(1 + pow(r, 2 * shape), 2);
+    case KDELB_KERNEL_POLYWEIGHT:
+        return r < 1 ? 2 * shape * r * pow(1 - r * r, shape - 1) : 0;
+    default:
+        return (shape > 2 ? r * (1 + r) / 3 : shape > 1 ? r : 1) * exp(-r);
+    }
+}
+
+/* Sets every result's sum of |u| |grad k|, with the Laplacian's gradient at its least length. */
+static void sum_gradient_sizes(const sum_case *problem, kdelb_array out)
+{
+    const size_t dim = problem->sources.cols;
+    const bool is_laplacian = problem->kernel.family == KDELB_KERNEL_LAPLACIAN;
+    const double stretch = is_laplacian ? problem->scale : sqrt(problem->scale);
+    memset(out.data, 0, out.rows * out.cols * sizeof(double));
+    for (size_t pair = 0; pair < out.rows * problem->sources.rows; pair++) {
+        const size_t row = pair / problem->sources.rows;
+        const size_t source = pair % problem->sources.rows;
+        double total = 0;
+        for (size_t axis = 0; axis < dim; axis++) {
+            const double apart = values_of(problem->targets)[row * dim + axis] - values_of(problem->sources)[source * dim + axis];
+            total += is_laplacian ? fabs(apart) : apart * apart;
+        }
+        const double r = stretch * (is_laplacian ? total : sqrt(total));
+        const double size = r > 0 ? stretch * radial_slope(problem->kernel, r) : 0;
+        for (size_t col = 0; col < out.cols; col++) {
+            const double weight = problem->weights.type == KDELB_NONE ? 1 : values_of(problem->weights)[source * problem->weights.cols + col / dim];
+            values_of(out)[row * out.cols + col] += fabs(weight) * size;
+        }
+    }
+}
+
 truth truth_by_direct_engine(const sum_case *problem, double *error)
 {
     const truth result = truth_new(problem);
@@ -283,9 +325,10 @@ truth truth_by_direct_engine(const sum_case *problem, double *error)
     assert_ok(run_case(problem, options, out, NULL));
     assert_ok(kdelb_array_copy(out, result.values));
 
-    /* Magnitudes come from the weights' sizes; a gradient's own size is a lower bound on its. */
     sum_case magnitudes = *problem;
-    if (problem->weights.type != KDELB_NONE && !is_gradient) {
+    if (is_gradient) {
+        sum_gradient_sizes(problem, out);
+    } else if (problem->weights.type != KDELB_NONE) {
         magnitudes.weights =
             scratch_array(KDELB_F64, problem->weights.rows, problem->weights.cols, 0);
         for (size_t i = 0; i < problem->weights.rows * problem->weights.cols; i++) {
@@ -386,8 +429,7 @@ kdelb_kde_info assert_promise(const sum_case *problem, const truth *expected, do
             : out.type == KDELB_F32 ? 1e-6
                                     : ldexp(1, 4 - (int)kdelb_array_bits(out));
     }
-    const double eps_error = problem->asked == ASK_GRADIENT ? truth_error : 0;
-    const double share = status == KDELB_OK ? worst_share(expected, out, info.eps + eps_error,
+    const double share = status == KDELB_OK ? worst_share(expected, out, info.eps,
                                                           info.rel_eps + truth_error)
                                             : 0;
     if (status != KDELB_OK || !(share <= 1) || info.eps > options.eps ||

@@ -23,6 +23,16 @@ void binomial_series(const interval *base, double direction, const interval *exp
     }
 }
 
+void apply_cauchy_bound(double greatest, double radius, size_t count, line_bound *bounds)
+{
+    const double ratio = 1 / radius;
+    double size = greatest * BOUND_SLACK;
+    for (size_t order = 1; radius > 0 && order < count; order++) {
+        size *= ratio;
+        bounds[order] = size < bounds[order].size ? (line_bound){size, ratio} : bounds[order];
+    }
+}
+
 void set_log_gaussian_volume(size_t dim, interval *out)
 {
     interval_set_pi(out);

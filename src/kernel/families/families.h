@@ -16,6 +16,10 @@ bool is_analytic_everywhere(double shape, twofold u);
 void binomial_series(const interval *base, double direction, const interval *exponent, size_t count,
                      interval *coefficients, interval *scratch);
 
+/* Lowers each bound to Cauchy's, where that is less, for a kernel of size at most `greatest` on the
+ * complex disc of this radius. */
+void apply_cauchy_bound(double greatest, double radius, size_t count, line_bound *bounds);
+
 /* Sets `out` to (dim / 2) ln pi, the log volume of the Gaussian and a factor of the others. */
 void set_log_gaussian_volume(size_t dim, interval *out);
 /* Adds sign * ln Gamma(first + second), with the sum taken exactly. */

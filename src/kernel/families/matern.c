@@ -1,5 +1,7 @@
 /* exp(-r) times 1, 1 + r or 1 + r + u/3. The derivative in u lowers the shape by one, so shape
  * -1/2, which is exp(-r) / r, exists too but is not offered to callers. */
+#include <float.h>
+
 #include "src/kernel/families/families.h"
 
 /* The logarithm of the polynomial factor, for any u that is a double. */
@@ -107,6 +109,55 @@ static kdelb_status series(scope *call, const kdelb_kernel *kernel, const interv
     return KDELB_OK;
 }
 
+/* Each derivative in u is -1/2 times the next of g(m) = r^m K_m(r), which satisfy
+ * u g(m - 1) = g(m + 1) - 2 m g(m), with no cancellation once m is negative. */
+static void fast_series(double shape, double u, size_t count, double *coefficients, double *sizes)
+{
+    const double r = sqrt(u);
+    const double decay = exp(-r);
+    const double inverse = 1 / u;
+    double g[MOST_EXPANSION_ORDER + 4] = {3 * (1 + r) + u, 1 + r, 1, r * inverse};
+    const size_t first = (size_t)(2.5 - shape);
+    double factor = shape > 2 ? decay / 3 : decay;
+    for (size_t j = 0; j < count; j++) {
+        const size_t at = first + j;
+        if (at > 3) {
+            g[at] = (g[at - 2] + (2 * (double)at - 7) * g[at - 1]) * inverse;
+        }
+        coefficients[j] = factor * g[at];
+        sizes[j] = fabs(coefficients[j]) * (1 + r / 20);
+        factor *= -0.5 / (double)(j + 1);
+    }
+}
+
+/* Two bounds. The jump of f across its cut, at u = -s, is at most c s^shape, and f is an integral of
+ * 1 / (u + s) against that; for p > 2 shape, Chebyshev's |U_p| <= p + 1 then gives the first. For
+ * the second, on a complex disc of radius R <= r, sqrt(u) has real part at least r - R and size at
+ * most r + R. */
+static void line_bounds(double shape, double r, size_t count, line_bound *bounds)
+{
+    const double jump = shape > 2 ? 1.0 / 45 : shape > 1 ? 1.0 / 3 : 1;
+    double beta[2] = {tgamma(shape + 1) * sqrt(M_PI) / tgamma(shape + 1.5), 1 / (shape + 1)};
+    double power = 1;
+    for (size_t order = 1; order < count; order++) {
+        const double excess = (double)order - 2 * shape;
+        bounds[order] = (line_bound){INFINITY, INFINITY};
+        if (excess > 0 && r > 0) {
+            /* B(shape + 1, excess / 2), two orders at a time. */
+            double *own = &beta[order % 2];
+            power /= r;
+            bounds[order] = (line_bound){((double)order + 1) * jump / M_PI * *own * power * BOUND_SLACK, 1 / r};
+            *own *= excess / (excess + 2 * shape + 2);
+        }
+    }
+    for (size_t widest = 1; widest < 2 * count; widest *= 2) {
+        const double radius = lesser((double)widest, r);
+        const double far = r + radius;
+        const double factor = 1 + (shape > 1 ? far : 0) + (shape > 2 ? far * far / 3 : 0);
+        apply_cauchy_bound(factor * exp(radius - r) + DBL_MIN, radius, count, bounds);
+    }
+}
+
 /* r is a mixture of gamma variates of shapes d, d + 1 and d + 2, one for each term of the factor.
  * These are their weights, times three. */
 static void mixture_weights(double shape, size_t dim, double cumulative[3])
@@ -152,6 +203,8 @@ const family_row MATERN_FAMILY = {
     .enclose = enclose,
     .is_analytic_at = is_analytic_at,
     .series = series,
+    .fast_series = fast_series,
+    .line_bounds = line_bounds,
     .log_volume = log_volume,
     .draw_log_radius = draw_log_radius,
 };

@@ -1,4 +1,6 @@
 /* (1 + u)^-shape. */
+#include <float.h>
+
 #include "src/kernel/families/families.h"
 
 /* L = shape ln(1 + u) is concave in u, so u dL/du <= L. The rounding of 1 + u is raised to the
@@ -53,6 +55,32 @@ static kdelb_status series(scope *call, const kdelb_kernel *kernel, const interv
     return KDELB_OK;
 }
 
+static void fast_series(double shape, double u, size_t count, double *coefficients, double *sizes)
+{
+    const double inverse = 1 / (1 + u);
+    /* The roundings of 1 + u are raised to the shape. */
+    const double amplification = 1 + shape / 10;
+    coefficients[0] = shape == 1 ? inverse : pow(inverse, shape);
+    sizes[0] = coefficients[0] * amplification;
+    for (size_t j = 1; j < count; j++) {
+        coefficients[j] = coefficients[j - 1] * (inverse * (1 - shape - (double)j) / (double)j);
+        sizes[j] = fabs(coefficients[j]) * amplification;
+    }
+}
+
+/* On a line the kernel generates Gegenbauer polynomials, the p-th of which is at most
+ * (2 shape)_p / p!. So coefficient p is at most that times (1 + r^2)^(-shape - p/2). */
+static void line_bounds(double shape, double r, size_t count, line_bound *bounds)
+{
+    const double inverse = 1 / sqrt(1 + r * r);
+    double size = pow(inverse, 2 * shape) * BOUND_SLACK + DBL_MIN;
+    for (size_t order = 1; order < count; order++) {
+        const double p = (double)order;
+        size *= inverse * (2 * shape + p - 1) / p;
+        bounds[order] = (line_bound){size, inverse * greater((2 * shape + p) / (p + 1), 1)};
+    }
+}
+
 /* pi^(d/2) Gamma(shape - d/2) / Gamma(shape). */
 static bool log_volume(double shape, size_t dim, interval *out, interval *scratch)
 {
@@ -91,6 +119,8 @@ const family_row RATIONAL_QUADRATIC_FAMILY = {
     .enclose = enclose,
     .is_analytic_at = is_analytic_everywhere,
     .series = series,
+    .fast_series = fast_series,
+    .line_bounds = line_bounds,
     .log_volume = log_volume,
     .draw_log_radius = draw_log_radius,
 };

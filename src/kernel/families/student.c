@@ -112,6 +112,70 @@ static kdelb_status series(scope *call, const kdelb_kernel *kernel, const interv
     return KDELB_OK;
 }
 
+/* The same reciprocal. Its terms may cancel, so their sizes follow a recurrence of their own. */
+static void fast_series(double shape, double u, size_t count, double *coefficients, double *sizes)
+{
+    const bool is_polynomial = shape == floor(shape) && shape < (double)count;
+    const size_t terms = is_polynomial ? (size_t)shape + 1 : count;
+    double power[MOST_EXPANSION_ORDER] = {pow(u, shape)};
+    if (is_polynomial) {
+        power[terms - 1] = 1;
+        for (size_t i = terms - 1; i > 1; i--) {
+            power[i - 1] = power[i] * u * (double)i / (shape - (double)i + 1);
+        }
+    }
+    for (size_t i = 1; !is_polynomial && i < terms; i++) {
+        power[i] = u > 0 ? power[i - 1] * (shape - (double)i + 1) / ((double)i * u) : 0;
+    }
+    coefficients[0] = 1 / (1 + power[0]);
+    sizes[0] = coefficients[0] * (1 + shape / 10);
+    for (size_t j = 1; j < count; j++) {
+        double sum = 0;
+        double size = 0;
+        for (size_t i = 1; i <= j && i < terms; i++) {
+            sum -= power[i] * coefficients[j - i];
+            size += fabs(power[i]) * sizes[j - i];
+        }
+        coefficients[j] = sum * coefficients[0];
+        sizes[j] = size * sizes[0];
+    }
+}
+
+/* On a complex disc of this radius about a point of a line, w = sqrt(u) has |Im w| <= radius and
+ * Re w >= r - radius. This bounds |1 + w^(2 shape)| below there: by the modulus of w where that is
+ * far from 1, and by its angle elsewhere. */
+static double least_denominator(double shape, double r, double radius)
+{
+    const double inner_power = 2.0 / 3;
+    const double inner = pow(inner_power, 0.5 / shape);
+    const double modulus = greater(r - radius, inner);
+    const double power = pow(modulus, 2 * shape);
+    const double angle = 2 * shape * asin(lesser(radius / modulus, 1));
+    const double by_angle = angle < M_PI ? sin(greater(angle, M_PI / 2)) * greater(power, 1) : 0;
+    const double outer = greater(by_angle, power - 1);
+    return r - radius < inner ? lesser(outer, 1 - inner_power) : outer;
+}
+
+/* The discs must clear the poles, at distance sin(pi / (2 shape)) or more, and for a fractional
+ * shape the branch point at zero. */
+static void line_bounds(double shape, double r, size_t count, line_bound *bounds)
+{
+    static const double SHARES[] = {0.45, 0.7, 0.8, 0.93};
+    const double to_poles = sin(M_PI / 2 / greater(shape, 1));
+    const double spans[] = {to_poles, to_poles * r, r - 1};
+    for (size_t order = 1; order < count; order++) {
+        bounds[order] = (line_bound){INFINITY, INFINITY};
+    }
+    for (size_t i = 0; i < sizeof SHARES / sizeof *SHARES * (r > 1 ? 3 : 1); i++) {
+        const double wanted = SHARES[i % 4] * spans[i / 4];
+        const double radius = shape == floor(shape) ? wanted : lesser(wanted, r);
+        const double least = lesser(least_denominator(shape, r, radius), 1e200);
+        if (least > 0) {
+            apply_cauchy_bound(1 / least, radius, count, bounds);
+        }
+    }
+}
+
 /* pi^(d/2) Gamma(1 + a) Gamma(1 - a) / Gamma(1 + d/2), with a = d / (2 shape). */
 static bool log_volume(double shape, size_t dim, interval *out, interval *scratch)
 {
@@ -149,6 +213,8 @@ const family_row STUDENT_FAMILY = {
     .enclose = enclose,
     .is_analytic_at = is_analytic_at,
     .series = series,
+    .fast_series = fast_series,
+    .line_bounds = line_bounds,
     .log_volume = log_volume,
     .draw_log_radius = draw_log_radius,
 };

@@ -50,7 +50,7 @@ kdelb_status walker_new(scope *call, const tree_job *work, walker *out)
     out->work = work;
     ALLOCATE(call, out->heap, work->plan->index.tree.node_count / 2 + work->plan->index.tree.roots + 1);
     ALLOCATE(call, out->settled, task->weights->columns);
-    return block_new(call, task, &work->sum, work->block_size, !task->slope && !task->is_retry, &out->targets);
+    return block_new(call, task, &work->sum, work->block_size, block_allows_float(task), &out->targets);
 }
 
 /* ---- the heap ---- */
@@ -174,9 +174,6 @@ static double float_limit(const walk *run, size_t node)
 {
     const tree_job *work = run->state->work;
     const double budget = FLOAT_SHARE * goal_of(run) / 2;
-    if (work->task->is_plan_fixed) {
-        return 2 * budget;
-    }
     return greater(budget / work->task->weights->total_mass,
                    (budget - run->float_spent) / FLOAT_PARTS / work->plan->index.node_masses[node]);
 }
@@ -308,8 +305,7 @@ kdelb_status walk_block(scope *call, walker *state, size_t leaf, span targets)
         TRY(open_top(call, &run));
     }
     TRY(flush(call, &run));
-    const double float_error = task->is_plan_fixed ? lesser(run.float_error, FLOAT_SHARE * task->eps) : run.float_error;
-    const double error = settle(state) + float_error;
+    const double error = settle(state) + run.float_error;
     return block_deliver(call, &state->targets, work->book,
                          run.has_used_main ? run.main->recipe.error : (pair_error){0}, error, false);
 }

@@ -1,9 +1,0 @@
-#include "src/kde/engine.h"
-
-static kdelb_status admit(scope *call, const problem *task)
-{
-    (void)task;
-    return FAIL(call, KDELB_ERROR_UNSUPPORTED, "the multipole method is not built yet");
-}
-
-const engine MULTIPOLE_ENGINE = {.admit = admit};
