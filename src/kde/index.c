@@ -126,16 +126,16 @@ settlement settle_range(const problem *task, distance_range range)
     const double log_greatest = task->slope ? kernel_log_slope_beyond(task->slope, range.least)
                                             : kernel_log_at(kernel, range.least);
     if (log_greatest == -INFINITY) {
-        return (settlement){.level = INFINITY};
+        return (settlement){0};
     }
     const double greatest = exp(log_greatest) + DBL_MIN;
-    settlement result = {.error = greatest * BOUND_SLACK, .greatest = greatest, .level = -log_greatest};
+    settlement result = {.error = greatest * BOUND_SLACK, .greatest = greatest};
     if (task->slope) {
         return result;
     }
     result.least = kernel_at(kernel, range.greatest);
     if (result.least > greatest / 4) {
-        const double roundings = (kernel->sensitivity.logarithm_roundings + 8) * (3 + result.level);
+        const double roundings = (kernel->sensitivity.logarithm_roundings + 8) * (3 - log_greatest);
         result.value = (greatest + result.least) / 2;
         result.error = (greatest - result.least) / 2 + greatest * roundings * DOUBLE_ROUNDING;
     }

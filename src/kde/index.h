@@ -28,7 +28,7 @@ tile_sum index_sum(const problem *task, const source_index *index);
 /* A node's pairs with a box of targets, all taken as one value that is within `error` of each. */
 typedef struct settlement {
     double value, error;
-    double least, greatest, level; /* the kernel's range over the pairs, and -ln of the greatest */
+    double least, greatest; /* the kernel's range over the pairs */
 } settlement;
 
 settlement settle_range(const problem *task, distance_range range);

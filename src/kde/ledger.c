@@ -284,14 +284,6 @@ kdelb_status ledger_deliver_findings(scope *call, ledger *book, size_t row, cons
 
 /* ---- from an engine's estimates to findings ---- */
 
-/* At least 1 + ln(larger / smaller), from the exponents' bits alone. */
-static double level_between(double larger, double smaller)
-{
-    int64_t bits[2];
-    memcpy(bits, (double[]){larger, smaller}, sizeof bits);
-    return 1 + M_LN2 * greater((double)((bits[0] >> 52) - (bits[1] >> 52) + 1), 0);
-}
-
 /* The pairs' errors add up to sum |u| k (fixed + growth L). By Jensen's inequality that is at most
  * M (fixed + growth ln(|u|_1 / M)), where M = K |u|; and with 1 added to the logarithm it rises
  * with M, so `most` may be any upper bound on M. */

@@ -5,6 +5,8 @@
 #ifndef KDELB_SRC_KERNEL_H
 #define KDELB_SRC_KERNEL_H
 
+#include <string.h>
+
 #include <kdelb/kernel.h>
 
 #include "lib/exact/interval.h"
@@ -169,6 +171,20 @@ static inline distance_range range_widened(distance_range range, drift moved)
 {
     return (distance_range){greater(range.least * (1 - moved.relative) - moved.distance, 0),
                             range.greatest * (1 + moved.relative) + moved.distance};
+}
+
+/* At least 1 + ln(larger / smaller), from the exponents' bits alone. */
+static inline double level_between(double larger, double smaller)
+{
+    int64_t bits[2];
+    memcpy(bits, (double[]){larger, smaller}, sizeof bits);
+    return 1 + M_LN2 * greater((double)((bits[0] >> 52) - (bits[1] >> 52) + 1), 0);
+}
+
+/* The absolute error in any pair whose value is at most `greatest`: k (1 + L) rises with k. */
+static inline double pair_error_below(pair_error error, double greatest)
+{
+    return greatest * (error.fixed + error.growth * level_between(1, greatest)) + error.floor;
 }
 
 /* First-order terms. pair_error_settled adds the rest. */

@@ -132,8 +132,8 @@ static void fast_series(double shape, double u, size_t count, double *coefficien
 
 /* Two bounds. The jump of f across its cut, at u = -s, is at most c s^shape, and f is an integral of
  * 1 / (u + s) against that; for p > 2 shape, Chebyshev's |U_p| <= p + 1 then gives the first. For
- * the second, on a complex disc of radius R <= r, sqrt(u) has real part at least r - R and size at
- * most r + R. */
+ * the second, on a complex disc of radius R <= r, w = sqrt(u) stays within R of r. Where its real
+ * part is r - R + x, its size is at most r - R + sqrt(2 r x), and exp(-x) caps the factor's growth. */
 static void line_bounds(double shape, double r, size_t count, line_bound *bounds)
 {
     const double jump = shape > 2 ? 1.0 / 45 : shape > 1 ? 1.0 / 3 : 1;
@@ -150,10 +150,10 @@ static void line_bounds(double shape, double r, size_t count, line_bound *bounds
             *own *= excess / (excess + 2 * shape + 2);
         }
     }
-    for (size_t widest = 1; widest < 2 * count; widest *= 2) {
+    for (size_t widest = 1; widest < count && (double)widest < r + 1; widest++) {
         const double radius = lesser((double)widest, r);
-        const double far = r + radius;
-        const double factor = 1 + (shape > 1 ? far : 0) + (shape > 2 ? far * far / 3 : 0);
+        const double modulus = r - radius + 0.61 * sqrt(r + 1);
+        const double factor = 1 + (shape > 1 ? modulus : 0) + (shape > 2 ? (modulus * modulus + 0.37 * (r + 1)) / 3 : 0);
         apply_cauchy_bound(factor * exp(radius - r) + DBL_MIN, radius, count, bounds);
     }
 }

@@ -156,6 +156,26 @@ static double least_denominator(double shape, double r, double radius)
     return r - radius < inner ? lesser(outer, 1 - inner_power) : outer;
 }
 
+/* The least distance from the point of the unit circle at this angle to the reals from x on. */
+static double distance_to_ray(double angle, double x)
+{
+    return hypot(greater(x - cos(angle), 0), sin(angle));
+}
+
+/* A whole shape has partial fractions 1 / (shape (u - pole)), up to a phase. On a line, u - pole has
+ * two roots whose product is r^2 - pole; by the Grace-Walsh-Szego theorem neither is nearer than
+ * sqrt(pole) is to r. */
+static void bound_by_poles(double shape, double r, size_t count, line_bound *bounds)
+{
+    const double inverse = 1 / distance_to_ray(M_PI / 2 / shape, r);
+    double size = shape == floor(shape) ? BOUND_SLACK / distance_to_ray(M_PI / shape, r * r) : INFINITY;
+    for (size_t order = 1; order < count; order++) {
+        const double p = (double)order;
+        size *= inverse;
+        bounds[order] = (line_bound){(p + 1) * size, inverse * (p + 2) / (p + 1)};
+    }
+}
+
 /* The discs must clear the poles, at distance sin(pi / (2 shape)) or more, and for a fractional
  * shape the branch point at zero. */
 static void line_bounds(double shape, double r, size_t count, line_bound *bounds)
@@ -163,9 +183,7 @@ static void line_bounds(double shape, double r, size_t count, line_bound *bounds
     static const double SHARES[] = {0.45, 0.7, 0.8, 0.93};
     const double to_poles = sin(M_PI / 2 / greater(shape, 1));
     const double spans[] = {to_poles, to_poles * r, r - 1};
-    for (size_t order = 1; order < count; order++) {
-        bounds[order] = (line_bound){INFINITY, INFINITY};
-    }
+    bound_by_poles(shape, r, count, bounds);
     for (size_t i = 0; i < sizeof SHARES / sizeof *SHARES * (r > 1 ? 3 : 1); i++) {
         const double wanted = SHARES[i % 4] * spans[i / 4];
         const double radius = shape == floor(shape) ? wanted : lesser(wanted, r);

@@ -3,7 +3,8 @@
  * Along the line from D to D + t - s the kernel is a function of one variable, whose j-th Taylor
  * coefficient the family bounds by c q^(j - p) for j >= p. With |t - s| at most the sum R of the
  * radii, an expansion of order p is therefore within c R^p / (1 - q R). The gradient of a degree-j
- * term is at most j / R times its bound, by Kellogg's inequality. Each interaction costs its error
+ * term is at most j / R times its bound, by Kellogg's inequality. Summed over the sources, R^p
+ * may take their mean radius in place of their greatest, by Minkowski's inequality. Each interaction costs its error
  * times its mass, and each node may spend a part of what its ancestors have left. */
 #include <float.h>
 
@@ -12,7 +13,10 @@
 
 /* Shares of the goal, and of what is left of the far field's. */
 static const double FAR_SHARE = 0.75;
-static const double NEAR_SHARE = 0.15;
+static const double FLOAT_SHARE = 0.15;
+static const double DOUBLE_SHARE = 0.05;
+/* Most near nodes cost far less than their share, so one may take several. */
+static const double GREED = 6;
 static const double SPENT_PER_LEVEL = 0.35;
 /* Packing a source for the tile costs as much as this many pairs. */
 static const double PACKING_IN_TARGETS = 12;
@@ -26,7 +30,7 @@ enum {
 
 /* What a target node inherits, and adds to. */
 typedef struct account {
-    double error, worst_pair; /* as a mass, and in any one pair */
+    double error, worst_pair; /* as a mass, and under a fixed plan in any one pair */
     double assured;           /* a lower bound on the gauges, from the nodes accounted for */
     size_t order;             /* of the local expansion */
 } account;
@@ -164,11 +168,11 @@ static void expand(visit *turn, size_t source, size_t order, const double *apart
 }
 
 /* The least order within `allowed` that is cheaper than `pairs`, or zero. */
-static size_t order_within(const multipole_job *work, const distance_bin *bin, double radius, double allowed,
+static size_t order_within(const multipole_job *work, const distance_bin *bin, double radius, double mean_radius, double allowed,
                            double pairs, double *error)
 {
     const bool is_slope = work->task->slope;
-    double power = is_slope ? radius / work->slope_unit : radius;
+    double power = mean_radius / work->slope_unit;
     for (size_t order = is_slope ? 2 : 1; order <= work->plan->terms.order && work->break_even[order] < pairs; order++) {
         const double room = 1 - radius * bin->orders[order].ratio;
         const double lead = bin->orders[order].size * power * (is_slope ? (double)order : 1);
@@ -177,7 +181,7 @@ static size_t order_within(const multipole_job *work, const distance_bin *bin, d
             *error = lead / divisor;
             return order;
         }
-        power *= radius;
+        power *= mean_radius;
     }
     return 0;
 }
@@ -220,6 +224,7 @@ static bool account_for(visit *turn, size_t source, double pairs)
     }
     const double distance = sqrt(square);
     const double radius = turn->own->radius + plan->balls[source].radius + LEAST_DISTANCE;
+    const double mean_radius = task->is_plan_fixed ? radius : turn->own->radius + plan->mean_radii[source] + LEAST_DISTANCE;
     const size_t beyond = bin_of(distance + radius) + 1;
     const double assured = beyond < DISTANCE_BINS && !task->slope ? plan->bins[beyond].value * plan->index.node_gauges[source] : 0;
     const double allowed = task->is_plan_fixed
@@ -228,7 +233,7 @@ static bool account_for(visit *turn, size_t source, double pairs)
                                   FAR_SHARE / 2 * task->rel * assured) / mass;
     const distance_bin *bin = &plan->bins[bin_of(distance)];
     double error = 0;
-    const size_t order = radius < GREATEST_RADIUS ? order_within(work, bin, radius, allowed, pairs, &error) : 0;
+    const size_t order = radius < GREATEST_RADIUS ? order_within(work, bin, radius, mean_radius, allowed, pairs, &error) : 0;
     /* The range serves what no expansion can: a large node far away, and a tight clump at a cusp. */
     const bool may_settle = bin->value < allowed || (order == 0 && radius < 0.05);
     const double *box = tree_box(&work->targets, turn->node);
@@ -259,7 +264,7 @@ static kdelb_status consider(scope *call, visit *turn, uint32_t first)
         if (account_for(turn, number, pairs)) {
             continue;
         }
-        const bool is_small = pairs <= 2 * work->break_even[work->plan->terms.order];
+        const bool is_small = pairs <= 3 * work->break_even[work->plan->terms.order];
         const bool is_larger = work->plan->balls[number].radius > turn->own->radius;
         const bool splits_target = target.child && (target.count > MOST_BLOCK_TARGETS / 2 || (source.child && !is_small));
         if (source.child && !is_small && (is_larger || !splits_target)) {
@@ -281,31 +286,52 @@ static double goal_with(const problem *task, double assured)
     return task->slope ? problem_absolute_goal(task) : task->eps + task->rel * assured;
 }
 
-static kdelb_status finish_block(scope *call, const visit *turn, span open, span targets)
+/* Float takes each node whose error in it fits a generous share of what is left of the goal. */
+static kdelb_status sum_near_field(scope *call, const visit *turn, span open, double *float_error)
 {
     descent *state = turn->state;
     const multipole_job *work = state->work;
     const problem *task = work->task;
     const source_index *index = &work->plan->index;
+    const size_t dim = index->tree.dim;
+    const double goal = goal_with(task, turn->books.assured);
+    tile *in_double = block_start(&state->targets, false, DOUBLE_SHARE * greater(task->eps, task->rel));
+    tile *in_float = state->targets.has_float ? block_start(&state->targets, true, goal) : NULL;
+    const double room = (FAR_SHARE + FLOAT_SHARE) * goal - turn->books.error;
+    const double *box = tree_box(&work->targets, turn->node);
+    double mass_left = 0;
+    for (size_t i = open.first; i < open.first + open.count; i++) {
+        mass_left += index->node_masses[state->open[i] & ~(uint32_t)IS_NEAR];
+    }
+    for (size_t i = open.first; i < open.first + open.count; i++) {
+        const size_t number = state->open[i] & ~(uint32_t)IS_NEAR;
+        const double mass = index->node_masses[number];
+        double cost = INFINITY;
+        if (in_float) {
+            const distance_range range = kernel_box_range(&task->pairs.frame->kernel, dim, box, box + dim, tree_box(&index->tree, number));
+            cost = mass * pair_error_below(in_float->recipe.error, work->plan->bins[bin_of(range.least)].value);
+        }
+        const bool is_single = in_float && cost <= (room - *float_error) * lesser(GREED * mass / mass_left, 1);
+        *float_error += is_single ? cost : 0;
+        mass_left -= mass;
+        const tree_node source = index->tree.nodes[number];
+        TRY(tile_add(call, is_single ? in_float : in_double, (span){source.first, source.count}));
+    }
+    TRY(tile_flush(call, in_double));
+    return in_float ? tile_flush(call, in_float) : KDELB_OK;
+}
+
+static kdelb_status finish_block(scope *call, const visit *turn, span open, span targets)
+{
+    descent *state = turn->state;
+    const multipole_job *work = state->work;
+    const problem *task = work->task;
     block *sums = &state->targets;
     const double *points = work->targets.points + targets.first * work->targets.dim;
     block_aim(sums, (row_list){.index = work->targets.order + targets.first, .count = targets.count}, points, NULL);
 
-    /* The near field is usually so light that float serves it, whatever the tolerance. */
-    double mass = 0;
-    for (size_t i = open.first; i < open.first + open.count; i++) {
-        mass += index->node_masses[state->open[i] & ~(uint32_t)IS_NEAR];
-    }
-    const double allowed = NEAR_SHARE * goal_with(task, turn->books.assured) / lesser(mass, 1);
-    tile *pairs = sums->has_float && allowed > 1e-6 ? block_start(sums, true, allowed) : NULL;
-    const double float_error = pairs ? tile_recipe_error(&work->sum, &pairs->recipe, 1) + pairs->recipe.error.floor : INFINITY;
-    const bool is_single = pairs && float_error < allowed;
-    pairs = is_single ? pairs : block_start(sums, false, NEAR_SHARE * greater(task->eps, task->rel));
-    for (size_t i = open.first; i < open.first + open.count; i++) {
-        const tree_node source = index->tree.nodes[state->open[i] & ~(uint32_t)IS_NEAR];
-        TRY(tile_add(call, pairs, (span){source.first, source.count}));
-    }
-    TRY(tile_flush(call, pairs));
+    double float_error = 0;
+    TRY(sum_near_field(call, turn, open, &float_error));
 
     const size_t columns = task->weights->columns;
     const cluster at = {points, turn->own->centre, targets.count, task->pairs.frame->kernel.stretch};
@@ -313,8 +339,8 @@ static kdelb_status finish_block(scope *call, const visit *turn, span open, span
         CPU_SELECT(expansion_vector)->evaluate(&work->plan->terms, turn->books.order, turn->local + col * (local_size(work) / columns), &at,
                        task->slope ? 1 / work->slope_unit : 0, sums->sums + col * (sums->width / columns), sums->width, state->scratch);
     }
-    const double error = lesser(turn->books.error, turn->books.worst_pair) + (is_single ? float_error * lesser(mass, 1) : 0);
-    return block_deliver(call, sums, work->book, is_single ? (pair_error){0} : pairs->recipe.error, error, true);
+    const double error = (task->is_plan_fixed ? turn->books.worst_pair : turn->books.error) + float_error;
+    return block_deliver(call, sums, work->book, sums->in_double.recipe.error, error, true);
 }
 
 /* ---- the descent ---- */

@@ -14,15 +14,22 @@ static term term_at(size_t place, size_t order)
     return result;
 }
 
+static recurrence_step step_at(const term *own, size_t place, size_t stride)
+{
+    const size_t power = own->powers[own->axis];
+    return (recurrence_step){(uint16_t)place, (uint16_t)(place - size_min(power, 1) * stride),
+                             (uint16_t)(place - size_min(power, 2) * stride), own->axis, (double)power - 1};
+}
+
 kdelb_status term_table_new(scope *call, size_t dim, size_t order, term_table *out)
 {
     const size_t steps[MOST_AXES + 1] = {1, order, order * order, order * order * order};
     *out = (term_table){.dim = dim, .order = order, .cube_size = steps[dim]};
     term *terms = NULL;
-    uint32_t *cube = NULL;
+    recurrence_step *recurrence = NULL;
     uint16_t *numbers = NULL;
     ALLOCATE(call, terms, out->cube_size);
-    ALLOCATE(call, cube, out->cube_size);
+    ALLOCATE(call, recurrence, out->cube_size);
     ALLOCATE(call, numbers, out->cube_size);
     size_t count = 0;
     for (size_t degree = 0; degree < order; degree++) {
@@ -34,7 +41,7 @@ kdelb_status term_table_new(scope *call, size_t dim, size_t order, term_table *o
             }
             const size_t place = rest + degree - taken;
             terms[count] = term_at(place, order);
-            cube[count] = (uint32_t)place;
+            recurrence[count] = step_at(&terms[count], place, steps[terms[count].axis]);
             numbers[place] = (uint16_t)count;
             for (size_t axis = 0; axis < dim; axis++) {
                 if (terms[count].powers[axis] > 0) {
@@ -48,7 +55,7 @@ kdelb_status term_table_new(scope *call, size_t dim, size_t order, term_table *o
     }
     memory_free(call, numbers);
     out->terms = terms;
-    out->cube = cube;
+    out->steps = recurrence;
     return KDELB_OK;
 }
 

@@ -25,12 +25,20 @@ typedef struct term {
     uint16_t lower[MOST_AXES], higher[MOST_AXES]; /* the terms one power away on each axis */
 } term;
 
+/* One step of the recurrence for the kernel's derivatives, by places in the cube. */
+typedef struct recurrence_step {
+    uint16_t place, before, earlier; /* the term, and those one and two powers lower on `axis` */
+    uint16_t axis;
+    double factor; /* of the earlier one: the power less one */
+} recurrence_step;
+
 /* The multi-indices of degree below `order`, by rising degree. */
 typedef struct term_table {
     size_t dim, order;
     size_t below[MOST_EXPANSION_ORDER + 1]; /* how many have a degree below this one */
     const term *terms;
-    const uint32_t *cube; /* a term's place in a dense cube, where multi-indices add as numbers */
+    /* Each term has a place in a dense cube, where multi-indices add as numbers. */
+    const recurrence_step *steps;
     size_t cube_size;
 } term_table;
 
@@ -60,6 +68,8 @@ typedef struct expansion_routines {
     /* Sets the moments of one column of weights. */
     void (*gather)(const term_table *table, const cluster *sources, strided weights, double *moments,
                    double *scratch);
+    /* The sum of each point's mass times its squared offset to this power. */
+    double (*power_sum)(size_t dim, const cluster *sources, strided masses, size_t power);
     /* Adds to each column's local expansion, up to `local_order`. Columns lie a whole table of
      * terms apart, in both. */
     void (*translate)(const term_table *table, const batch *sources, const double *moments,

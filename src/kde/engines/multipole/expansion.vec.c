@@ -7,22 +7,60 @@
 enum {
     /* A lane's partial sums are set aside this often, however many equal points a leaf has. */
     POINTS_PER_PARTIAL_SUM = 32 * LANES,
-    TERMS_TOGETHER = 4
+    TERMS_TOGETHER = 8
 };
+
+/* Offsets from the centre, times `gain`, of the points from `start` on. The last one repeats. */
+SPECIALISED void load_offsets(size_t dim, const cluster *points, size_t start, double gain, vec offsets[MOST_AXES])
+{
+    size_t rows[LANES];
+    for (size_t lane = 0; lane < LANES; lane++) {
+        rows[lane] = size_min(start + lane, points->count - 1) * dim;
+    }
+    for (size_t axis = 0; axis < dim; axis++) {
+        offsets[axis] = (wide_gather(points->points + axis, rows) - points->centre[axis]) * gain;
+    }
+}
+
+SPECIALISED vec load_weights(strided weights, size_t start, size_t count)
+{
+    if (weights.stride == 0 && start + LANES <= count) {
+        return vec_all(*weights.values);
+    }
+    vec weight = {0};
+    for (size_t lane = 0; lane < LANES && start + lane < count; lane++) {
+        weight[lane] = *strided_row(weights, start + lane);
+    }
+    return weight;
+}
+
+static double power_sum(size_t dim, const cluster *sources, strided masses, size_t power)
+{
+    vec total = {0};
+    for (size_t start = 0; start < sources->count; start += LANES) {
+        vec offsets[MOST_AXES] = {0};
+        load_offsets(dim, sources, start, sources->stretch, offsets);
+        vec square = offsets[0] * offsets[0] + offsets[1] * offsets[1] + offsets[2] * offsets[2];
+        vec part = load_weights(masses, start, sources->count);
+        for (size_t left = power; left > 0; left /= 2) {
+            part *= left % 2 ? square : vec_all(1);
+            square *= square;
+        }
+        total += part;
+    }
+    return vec_sum(total);
+}
 
 /* Sets the first `count` monomials (gain (x - centre))^a / a!, times `first`. */
 SPECIALISED void set_monomials(const term_table *table, size_t count, const cluster *points, size_t start,
                                double gain, vec first, vec *monomials)
 {
-    size_t rows[LANES];
-    for (size_t lane = 0; lane < LANES; lane++) {
-        rows[lane] = size_min(start + lane, points->count - 1) * table->dim;
-    }
+    vec offsets[MOST_AXES];
+    load_offsets(table->dim, points, start, gain, offsets);
     vec steps[MOST_AXES][MOST_EXPANSION_ORDER];
     for (size_t axis = 0; axis < table->dim; axis++) {
-        const vec offset = (wide_gather(points->points + axis, rows) - points->centre[axis]) * gain;
         for (size_t power = 1; power < table->order; power++) {
-            steps[axis][power] = offset * (1 / (double)power);
+            steps[axis][power] = offsets[axis] * (1 / (double)power);
         }
     }
     monomials[0] = first;
@@ -44,10 +82,7 @@ static void gather(const term_table *table, const cluster *sources, strided weig
         const span some = piece_at(sources->count, POINTS_PER_PARTIAL_SUM, piece);
         memset(partial, 0, count * sizeof *partial);
         for (size_t start = some.first; start < some.first + some.count; start += LANES) {
-            vec weight = {0};
-            for (size_t lane = 0; lane < LANES && start + lane < sources->count; lane++) {
-                weight[lane] = *strided_row(weights, start + lane);
-            }
+            const vec weight = load_weights(weights, start, sources->count);
             set_monomials(table, count, sources, start, -sources->stretch, weight, monomials);
             for (size_t at = 0; at < count; at++) {
                 partial[at] += monomials[at];
@@ -67,15 +102,12 @@ static void gather(const term_table *table, const cluster *sources, strided weig
 SPECIALISED void set_derivatives(const term_table *table, const batch *sources, size_t lane, size_t order,
                                  vec *cube)
 {
-    const size_t steps[MOST_AXES] = {1, table->order, table->order * table->order};
+    const recurrence_step *steps = table->steps;
     for (size_t round = 1; round <= order; round++) {
         for (size_t at = table->below[round]; at-- > 1;) {
-            const term *own = &table->terms[at];
-            const size_t power = own->powers[own->axis];
-            vec *place = cube + table->cube[at];
-            const vec *before = place - steps[own->axis];
-            *place = vec_fma(vec_load(sources->apart[own->axis] + lane), *before,
-                             (double)(power - 1) * *(power > 1 ? before - steps[own->axis] : before));
+            const recurrence_step step = steps[at];
+            cube[step.place] = vec_fma(vec_load(sources->apart[step.axis] + lane), cube[step.before],
+                                       step.factor * cube[step.earlier]);
         }
         cube[0] = vec_load(sources->radial[order - round] + lane);
     }
@@ -88,18 +120,33 @@ SPECIALISED void contract(const term_table *table, const vec *cube, const vec *m
     vec sums[TERMS_TOGETHER];
     UNROLL
     for (size_t i = 0; i < together; i++) {
-        from[i] = cube + table->cube[first + i];
+        from[i] = cube + table->steps[first + i].place;
         sums[i] = (vec){0};
     }
     for (size_t at = count; at-- > 0;) {
         UNROLL
         for (size_t i = 0; i < together; i++) {
-            sums[i] = vec_fma(from[i][table->cube[at]], moments[at], sums[i]);
+            sums[i] = vec_fma(from[i][table->steps[at].place], moments[at], sums[i]);
         }
     }
     UNROLL
     for (size_t i = 0; i < together; i++) {
         local[first + i] += vec_sum(sums[i]);
+    }
+}
+
+/* Takes as many terms at once as there are, up to enough to hide the multiply-add's latency. */
+static void contract_terms(const term_table *table, const vec *cube, const vec *moments, size_t count,
+                           size_t first, size_t end, double *local)
+{
+    for (; first + TERMS_TOGETHER <= end; first += TERMS_TOGETHER) {
+        contract(table, cube, moments, count, first, TERMS_TOGETHER, local);
+    }
+    UNROLL
+    for (size_t together = 1; together < TERMS_TOGETHER; together++) {
+        if (first + together == end) {
+            contract(table, cube, moments, count, first, together, local);
+        }
     }
 }
 
@@ -117,13 +164,7 @@ static void translate(const term_table *table, const batch *sources, const doubl
             }
             for (size_t degree = 0; degree < size_min(order, local_order); degree++) {
                 const size_t count = table->below[order - degree];
-                size_t at = table->below[degree];
-                for (; at + TERMS_TOGETHER <= table->below[degree + 1]; at += TERMS_TOGETHER) {
-                    contract(table, cube, gathered, count, at, TERMS_TOGETHER, locals + col * whole);
-                }
-                for (; at < table->below[degree + 1]; at++) {
-                    contract(table, cube, gathered, count, at, 1, locals + col * whole);
-                }
+contract_terms(table, cube, gathered, count, table->below[degree], table->below[degree + 1], locals + col * whole);
             }
         }
     }
@@ -149,4 +190,4 @@ static void evaluate(const term_table *table, size_t order, const double *local,
     }
 }
 
-const expansion_routines VECTOR_NAME(expansion_vector) = {gather, translate, evaluate};
+const expansion_routines VECTOR_NAME(expansion_vector) = {gather, power_sum, translate, evaluate};

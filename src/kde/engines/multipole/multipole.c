@@ -38,7 +38,7 @@ static double digits_of(const problem *task)
 static size_t order_for(const problem *task)
 {
     const size_t dim = task->pairs.frame->dim;
-    const double order = dim == 3 ? 5 + digits_of(task) : 6 + 1.5 * digits_of(task);
+    const double order = dim == 3 ? 7 + digits_of(task) : 6 + 1.5 * digits_of(task);
     return size_min((size_t)order, MOST_EXPANSION_ORDER);
 }
 
@@ -51,16 +51,16 @@ static double terms_below(size_t dim, size_t order)
     return count;
 }
 
-/* A leaf has about a third as many points as it has moments, which bounds their memory. */
+/* A leaf has about a quarter as many points as it has moments, which bounds their memory. */
 static size_t leaf_size_for(const problem *task)
 {
     const size_t dim = task->pairs.frame->dim;
-    return size_max((size_t)(terms_below(dim, order_for(task)) / 3), 64);
+    return size_max((size_t)(terms_below(dim, order_for(task)) / 4), 64);
 }
 
 static double interaction_seconds(size_t dim, size_t order, size_t columns)
 {
-    const double for_each_column = 0.02 * terms_below(2 * dim, order) + 0.25 * terms_below(dim, order);
+    const double for_each_column = 0.025 * terms_below(2 * dim, order) + 0.25 * terms_below(dim, order);
     return 1e-9 * (25 + 2 * (double)order + 0.07 * terms_below(dim + 1, order) + (double)columns * for_each_column);
 }
 

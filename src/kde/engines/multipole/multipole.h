@@ -35,6 +35,8 @@ typedef struct multipole_plan {
     const ball *balls;
     const distance_bin *bins;
     term_table terms;
+    /* Each node's radius in the mean, by mass, of its sources' distances to the greatest order. */
+    const double *mean_radii;
     const double *moments; /* nodes x columns x terms, for the index's weights */
 } multipole_plan;
 

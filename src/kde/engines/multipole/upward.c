@@ -1,10 +1,12 @@
 /* What depends on the sources alone: balls, the table of bounds, and moments. */
+#include <float.h>
+
 #include "lib/call/memory.h"
 #include "lib/vector/ranges.h"
 #include "src/kde/engines/multipole/multipole.h"
 
 enum {
-    NODES_PER_TASK = 64
+    TASKS_PER_LEVEL = 64
 };
 
 static const double SECONDS_PER_POINT_AND_TERM = 0.1e-9;
@@ -64,8 +66,28 @@ typedef struct raising {
     double stretch;
     size_t columns;
     span level;
-    double *moments;
+    size_t nodes_per_task;
+    double *moments, *mean_radii;
 } raising;
+
+/* The power is the least even one that is not below the greatest order. */
+static double mean_radius(const raising *work, size_t number)
+{
+    const source_index *index = &work->plan->index;
+    const ball *own = &work->plan->balls[number];
+    const tree_node node = index->tree.nodes[number];
+    const size_t dim = index->tree.dim;
+    const size_t half_power = (work->plan->terms.order + 1) / 2;
+    if (!(own->radius > 0 && index->node_masses[number] > 0)) {
+        return own->radius;
+    }
+    const cluster points = {index->tree.points + node.first * dim, own->centre, node.count, work->stretch / own->radius};
+    const strided masses = {strided_row(index->masses, node.first), index->masses.stride};
+    const double total = CPU_SELECT(expansion_vector)->power_sum(dim, &points, masses, half_power);
+    const double mean = (total * BOUND_SLACK + DBL_MIN) / index->node_masses[number];
+    return own->radius * lesser(pow(mean, 0.5 / (double)half_power), 1);
+}
+
 
 static kdelb_status raise_nodes(scope *call, const void *shared, void *workspace, size_t task)
 {
@@ -74,7 +96,7 @@ static kdelb_status raise_nodes(scope *call, const void *shared, void *workspace
     const multipole_plan *plan = work->plan;
     const tree *sources = &plan->index.tree;
     const size_t terms = plan->terms.below[plan->terms.order];
-    const span some = piece_at(work->level.count, NODES_PER_TASK, task);
+    const span some = piece_at(work->level.count, work->nodes_per_task, task);
     double *scratch = NULL;
     ALLOCATE(call, scratch, expansion_scratch(&plan->terms));
     for (size_t i = 0; i < some.count * work->columns; i++) {
@@ -83,6 +105,9 @@ static kdelb_status raise_nodes(scope *call, const void *shared, void *workspace
         const tree_node node = sources->nodes[number];
         const double *centre = plan->balls[number].centre;
         double *moments = work->moments + (number * work->columns + col) * terms;
+        if (col == 0) {
+            work->mean_radii[number] = mean_radius(work, number);
+        }
         if (!node.child) {
             const cluster points = {sources->points + node.first * sources->dim, centre, node.count, work->stretch};
             const strided weights = {strided_row(plan->index.weights, node.first) + col, plan->index.weights.stride};
@@ -111,17 +136,20 @@ kdelb_status moments_new(scope *call, const problem *task, multipole_plan *plan)
     const size_t each = task->weights->columns * plan->terms.below[plan->terms.order];
     const size_t count = size_product(sources->node_count, each);
     raising work = {.plan = plan, .stretch = task->pairs.frame->kernel.stretch, .columns = task->weights->columns};
+    ALLOCATE(call, work.mean_radii, sources->node_count);
     /* Whole vectors are read, so the last may overrun. */
     ALLOCATE(call, work.moments, count + VECTOR_ROOM);
     memset(work.moments + count, 0, VECTOR_ROOM * sizeof *work.moments);
     const double seconds_each = (double)each * (SECONDS_PER_SHIFTED_TERM + SECONDS_PER_POINT_AND_TERM * (double)sources->count / (double)sources->node_count);
     for (size_t depth = sources->levels; depth-- > 0;) {
         work.level = (span){sources->level_starts[depth], sources->level_starts[depth + 1] - sources->level_starts[depth]};
-        TRY(parallel_for(call, &(job){.tasks = pieces_of(work.level.count, NODES_PER_TASK),
+        work.nodes_per_task = pieces_of(work.level.count, TASKS_PER_LEVEL);
+        TRY(parallel_for(call, &(job){.tasks = pieces_of(work.level.count, work.nodes_per_task),
                                       .seconds = seconds_each * (double)work.level.count,
                                       .shared = &work,
                                       .run = raise_nodes}));
     }
     plan->moments = work.moments;
+    plan->mean_radii = work.mean_radii;
     return KDELB_OK;
 }

@@ -162,13 +162,6 @@ static kdelb_status update_allowance(scope *call, walk *run, size_t added)
     return KDELB_OK;
 }
 
-/* Float's error in a pair whose value is at most `greatest`: k (fixed + growth (1 + L)) rises with k. */
-static double float_pair_error(const walk *run, double greatest, double level)
-{
-    const pair_error error = run->spare->recipe.error;
-    return greatest * (error.fixed + error.growth * (1 + level)) + error.floor;
-}
-
 /* The pair error that float may have on a node: its share by mass, or part of what is still left. */
 static double float_limit(const walk *run, size_t node)
 {
@@ -188,7 +181,7 @@ static bool is_uniform(const walk *run, const open_node *entry, bool is_in_float
         return false;
     }
     return is_in_float || !run->spare ||
-           float_pair_error(run, least, entry->range.level) > float_limit(run, entry->node);
+           pair_error_below(run->spare->recipe.error, least) > float_limit(run, entry->node);
 }
 
 static kdelb_status open_top(scope *call, walk *run)
@@ -198,7 +191,7 @@ static kdelb_status open_top(scope *call, walk *run)
     const open_node entry = pop(run);
     const tree_node node = index->tree.nodes[entry.node];
     const double float_error =
-        run->spare ? float_pair_error(run, entry.range.greatest, entry.range.level) : INFINITY;
+        run->spare ? pair_error_below(run->spare->recipe.error, entry.range.greatest) : INFINITY;
     const bool is_in_float = run->spare && float_error <= float_limit(run, entry.node);
     if (node.child && !is_uniform(run, &entry, is_in_float)) {
         push(run, node.child, entry.least_distance);
