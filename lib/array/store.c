@@ -1,4 +1,5 @@
 #include <math.h>
+#include <string.h>
 
 #include "lib/array/check.h"
 #include "lib/array/element.h"
@@ -30,6 +31,11 @@ SPECIALISED size_t store_as(kdelb_array out, row_list rows, size_t first_col, si
 kdelb_status store(scope *call, kdelb_array out, row_list rows, size_t first_col, size_t cols,
                    const double *values)
 {
+    const bool is_contiguous = !rows.index && (cols == 1 || out.col_stride == 1) && (rows.count == 1 || out.row_stride == (ptrdiff_t)cols);
+    if (out.type == KDELB_F64 && is_contiguous) {
+        memcpy(element_at(out, rows.first, first_col), values, rows.count * cols * sizeof *values);
+        return KDELB_OK;
+    }
     const size_t stored = out.type == KDELB_F32 ? store_as(out, rows, first_col, cols, values, true)
                           : cols == 1           ? store_as(out, rows, first_col, 1, values, false)
                                       : store_as(out, rows, first_col, cols, values, false);

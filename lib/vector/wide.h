@@ -76,6 +76,21 @@ SPECIALISED void wide_gather_square(const double *from, const size_t at[WIDE_LAN
     }
 }
 
+/* Lane i is the sum of the lanes of rows[i]. */
+SPECIALISED wide wide_sums(const wide rows[WIDE_LANES])
+{
+    wide partial[WIDE_LANES];
+    memcpy(partial, rows, sizeof partial);
+    UNROLL
+    for (size_t count = WIDE_LANES / 2; count > 0; count /= 2) {
+        UNROLL
+        for (size_t i = 0; i < count; i++) {
+            partial[i] = wide_evens(partial[2 * i], partial[2 * i + 1]) + wide_odds(partial[2 * i], partial[2 * i + 1]);
+        }
+    }
+    return partial[0];
+}
+
 /* The squared Euclidean distance, or the Manhattan one. No chain of additions is longer than
  * 64 + dim / 64. */
 SPECIALISED double wide_distance(const double *x, const double *y, size_t dim, bool is_manhattan)

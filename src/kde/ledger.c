@@ -389,11 +389,9 @@ static double common_share(const ledger *book, const estimates *given)
            book->eps;
 }
 
-static void apply_gains(const ledger *book, const double *sums, size_t count, double *results)
+SPECIALISED void apply_gains(const ledger *book, const double *restrict sums, size_t count, size_t cols, size_t width, double *restrict results)
 {
     const weight_table *weights = book->task->weights;
-    const size_t cols = book->out.cols;
-    const size_t width = weights->columns;
     for (size_t col = 0; col < cols; col++) {
         const bool is_positive =
             weights->column[col].magnitude == col && !book->task->is_plan_fixed;
@@ -418,8 +416,10 @@ static kdelb_status deliver(scope *call, ledger *book, const estimates *given)
     double worst = common <= 1 ? common : 0;
     for (size_t piece = 0; piece < pieces_of(given->rows.count, batch); piece++) {
         const span some = piece_at(given->rows.count, batch, piece);
-        if (common <= 1) {
-            apply_gains(book, given->sums + some.first * width, some.count, results);
+if (common <= 1 && width == 1) {
+            apply_gains(book, given->sums + some.first, some.count, 1, 1, results);
+        } else if (common <= 1) {
+            apply_gains(book, given->sums + some.first * width, some.count, cols, width, results);
         }
         for (size_t i = 0; !(common <= 1) && i < some.count; i++) {
             const double share = judge(book, given, some.first + i, findings, results + i * cols);

@@ -1,9 +1,13 @@
 /* Sorting points into blocks. Each chunk is sorted on its own, in cache and in parallel, and a block
  * is then a list of runs, one from each chunk that has points in it. */
-#include "lib/vector/ranges.h"
 #include "src/kde/engines/grid/grid.h"
 
+enum {
+    RUNS_AHEAD = 4
+};
+
 static const double SECONDS_PER_POINT = 2e-9;
+static const uint64_t NO_KEY = UINT64_MAX;
 
 typedef struct keyed_run {
     uint64_t key; /* and later the block's number */
@@ -13,7 +17,9 @@ typedef struct keyed_run {
 typedef struct sorting {
     const grid *mesh;
     const packed *points;
+    uint64_t only_key; /* of the one block that holds every point, or NO_KEY */
     uint16_t *order;
+    double *sorted;
     keyed_run *runs;
     atomic_size_t *run_count;
     span *chunk_runs;
@@ -22,7 +28,6 @@ typedef struct sorting {
 typedef struct sorting_workspace {
     key_table blocks;
     uint64_t *keys;
-    uint16_t *numbers;
     uint32_t *starts;
 } sorting_workspace;
 
@@ -30,9 +35,8 @@ static kdelb_status set_up(scope *call, const void *shared, void *workspace)
 {
     const size_t most = size_min(((const sorting *)shared)->points->rows, CHUNK);
     sorting_workspace *space = workspace;
-    ALLOCATE(call, space->keys, most + 2);
-    ALLOCATE(call, space->numbers, most);
-    ALLOCATE(call, space->starts, most);
+    ALLOCATE(call, space->keys, most);
+    ALLOCATE_ZEROED(call, space->starts, most);
     return key_table_new(call, most, &space->blocks);
 }
 
@@ -42,35 +46,35 @@ static keyed_run *claim_runs(const sorting *work, size_t chunk, size_t count)
     return work->runs + work->chunk_runs[chunk].first;
 }
 
+SPECIALISED void copy_in_order(const double *points, const uint16_t *order, size_t count, size_t dim, double *sorted)
+{
+    for (size_t i = 0; i < count; i++) {
+        memcpy(sorted + i * dim, points + order[i] * dim, dim * sizeof *sorted);
+    }
+}
+
 static kdelb_status sort_chunk(scope *call, const void *shared, void *workspace, size_t chunk)
 {
     (void)call;
     const sorting *work = shared;
     sorting_workspace *space = workspace;
-    const grid_routines *vector = CPU_SELECT(grid_vector);
     const size_t dim = work->mesh->dim;
     const span rows = piece_at(work->points->rows, CHUNK, chunk);
     const double *points = work->points->values + rows.first * dim;
 
-    double corners[2 * MOST_GRID_AXES];
-    column_ranges(points, rows.count, dim, corners, corners + dim);
-    vector->find_keys(work->mesh, corners, 2, space->keys);
-    if (space->keys[0] == space->keys[1]) {
-        *claim_runs(work, chunk, 1) = (keyed_run){space->keys[0], {(uint32_t)rows.first, (uint32_t)rows.count, true}};
+    const bool is_one_block = work->only_key != NO_KEY;
+    if (is_one_block || CPU_SELECT(grid_vector)->find_keys(work->mesh, points, rows.count, space->keys)) {
+        *claim_runs(work, chunk, 1) = (keyed_run){is_one_block ? work->only_key : space->keys[0], {(uint32_t)rows.first, (uint32_t)rows.count, true}};
         return KDELB_OK;
     }
 
-    vector->find_keys(work->mesh, points, rows.count, space->keys);
+    /* Each key gives way to its block's number and the point's rank there. */
     key_table blocks = space->blocks;
-    key_table_clear(&blocks);
     uint32_t *restrict starts = space->starts;
-    uint16_t *restrict numbers = space->numbers;
+    uint64_t *restrict keys = space->keys;
     for (size_t i = 0; i < rows.count; i++) {
-        numbers[i] = (uint16_t)key_add(&blocks, space->keys[i]);
-    }
-    memset(starts, 0, blocks.count * sizeof *starts);
-    for (size_t i = 0; i < rows.count; i++) {
-        starts[numbers[i]]++;
+        const uint32_t number = key_add(&blocks, keys[i]);
+        keys[i] = (uint64_t)starts[number]++ << 32 | number;
     }
     keyed_run *runs = claim_runs(work, chunk, blocks.count);
     uint32_t next = (uint32_t)rows.first;
@@ -79,9 +83,20 @@ static kdelb_status sort_chunk(scope *call, const void *shared, void *workspace,
         starts[block] = next;
         next += runs[block].points.count;
     }
+    uint16_t *restrict order = work->order;
     for (size_t i = 0; i < rows.count; i++) {
-        work->order[starts[numbers[i]]++] = (uint16_t)i;
+        order[starts[(uint32_t)keys[i]] + (keys[i] >> 32)] = (uint16_t)i;
     }
+    double *sorted = work->sorted + rows.first * dim;
+    if (dim == 1) {
+        copy_in_order(points, order + rows.first, rows.count, 1, sorted);
+    } else if (dim == 2) {
+        copy_in_order(points, order + rows.first, rows.count, 2, sorted);
+    } else {
+        copy_in_order(points, order + rows.first, rows.count, 3, sorted);
+    }
+    memset(starts, 0, blocks.count * sizeof *starts);
+    key_table_clear(&blocks);
     return KDELB_OK;
 }
 
@@ -144,16 +159,22 @@ kdelb_status bins_new(scope *call, const grid *mesh, const packed *points, bins 
     const size_t chunks = pieces_of(points->rows, CHUNK);
     atomic_size_t run_count = 0;
     sorting work = {.mesh = mesh, .points = points, .run_count = &run_count};
-    ALLOCATE(call, work.order, points->rows);
-    ALLOCATE(call, work.runs, points->rows);
+    uint64_t corners[2];
+    CPU_SELECT(grid_vector)->find_keys(mesh, points->least, 1, &corners[0]);
+    CPU_SELECT(grid_vector)->find_keys(mesh, points->greatest, 1, &corners[1]);
+    const bool is_one_block = corners[0] == corners[1];
+    work.only_key = is_one_block ? corners[0] : NO_KEY;
+    ALLOCATE(call, work.order, is_one_block ? 0 : points->rows);
+    ALLOCATE(call, work.sorted, is_one_block ? 0 : points->rows * mesh->dim);
+    ALLOCATE(call, work.runs, is_one_block ? chunks : points->rows);
     ALLOCATE(call, work.chunk_runs, chunks);
     TRY(parallel_for(call, &(job){.tasks = chunks,
-                                  .seconds = SECONDS_PER_POINT * (double)points->rows,
+                                  .seconds = is_one_block ? 0 : SECONDS_PER_POINT * (double)points->rows,
                                   .shared = &work,
-                                  .set_up = set_up,
+                                  .set_up = is_one_block ? NULL : set_up,
                                   .workspace_size = sizeof(sorting_workspace),
                                   .run = sort_chunk}));
-    *out = (bins){.points = points->values, .order = work.order, .count = points->rows};
+    *out = (bins){.dim = mesh->dim, .points = points->values, .sorted = work.sorted, .order = work.order, .count = points->rows};
     uint32_t *run_ends = NULL;
     TRY(gather_runs(call, &work, chunks, out, &run_ends));
     TRY(cut_pieces(call, run_ends, chunks, out));
@@ -163,21 +184,41 @@ kdelb_status bins_new(scope *call, const grid *mesh, const packed *points, bins 
     return KDELB_OK;
 }
 
-void bins_rows(const bins *sorted, const point_piece *piece, uint32_t *rows)
+kdelb_status piece_room_new(scope *call, const bins *sorted, piece_room *out)
 {
-    for (const point_run *run = sorted->runs + piece->first_run; run < sorted->runs + piece->first_run + piece->runs; run++) {
-        const uint32_t start = run->first / CHUNK * CHUNK;
-        const uint32_t count = run->count;
-        const uint16_t *order = sorted->order + run->first;
-        if (run->is_whole_chunk) {
-            for (uint32_t i = 0; i < count; i++) {
-                rows[i] = start + i;
-            }
-        } else {
-            for (uint32_t i = 0; i < count; i++) {
-                rows[i] = start + order[i];
-            }
-        }
-        rows += count;
+    const size_t most = size_min(sorted->count, MOST_PIECE);
+    ALLOCATE(call, out->points, most * sorted->dim);
+    ALLOCATE(call, out->rows, most);
+    return KDELB_OK;
+}
+
+block_points bins_open(const bins *sorted, const point_piece *piece, const piece_room *room)
+{
+    const size_t dim = sorted->dim;
+    const point_run *runs = sorted->runs + piece->first_run;
+    const uint64_t key = sorted->blocks.keys[piece->block];
+    bool is_in_place = true;
+    for (size_t i = 0; is_in_place && i < piece->runs; i++) {
+        is_in_place = runs[i].is_whole_chunk && runs[i].first == runs[0].first + i * CHUNK;
     }
+    if (is_in_place) {
+        return (block_points){sorted->points + runs->first * dim, {.first = runs->first, .count = piece->count}, key};
+    }
+    size_t filled = 0;
+    for (size_t number = 0; number < piece->runs; number++) {
+        const point_run run = runs[number];
+        const point_run ahead = runs[size_min(number + RUNS_AHEAD, piece->runs - 1)];
+        __builtin_prefetch(sorted->sorted + ahead.first * dim);
+        __builtin_prefetch(sorted->order + ahead.first);
+        const uint32_t start = run.first / CHUNK * CHUNK;
+        uint32_t *restrict rows = room->rows + filled;
+        const uint16_t *restrict order = sorted->order + run.first;
+        for (uint32_t i = 0; i < run.count; i++) {
+            rows[i] = start + (run.is_whole_chunk ? i : order[i]);
+        }
+        memcpy(room->points + filled * dim, (run.is_whole_chunk ? sorted->points : sorted->sorted) + run.first * dim,
+               run.count * dim * sizeof(double));
+        filled += run.count;
+    }
+    return (block_points){room->points, {.index = room->rows, .count = piece->count}, key};
 }

@@ -94,7 +94,7 @@ typedef struct spreading {
 } spreading;
 
 typedef struct spreading_workspace {
-    uint32_t *rows;
+    piece_room room;
     double *partial, *scratch;
 } spreading_workspace;
 
@@ -102,7 +102,7 @@ static kdelb_status set_up_spreading(scope *call, const void *shared, void *work
 {
     const spreading *work = shared;
     spreading_workspace *space = workspace;
-    ALLOCATE(call, space->rows, size_min(work->sources->count, MOST_PIECE));
+    TRY(piece_room_new(call, work->sources, &space->room));
     ALLOCATE(call, space->partial, work->mesh->tile_size);
     ALLOCATE(call, space->scratch, work->mesh->dim == 1 ? work->mesh->side * ORDER_ROOM : 0);
     return KDELB_OK;
@@ -127,11 +127,9 @@ static kdelb_status spread_piece(scope *call, const void *shared, void *workspac
         return KDELB_OK;
     }
     double *tile = work->tiles + number * mesh->tile_size;
-    bins_rows(work->sources, piece, space->rows);
+    const block_points whole = bins_open(work->sources, piece, &space->room);
     for (size_t part = 0; part < pieces_of(piece->count, mesh->chain); part++) {
-        const span some = piece_at(piece->count, mesh->chain, part);
-        const block_points points = {work->sources->points, space->rows + some.first, some.count,
-                                     work->sources->blocks.keys[piece->block]};
+        const block_points points = block_part(mesh, &whole, piece_at(piece->count, mesh->chain, part));
         double *into = part == 0 ? tile : space->partial;
         memset(into, 0, mesh->tile_size * sizeof *into);
         CPU_SELECT(grid_vector)->spread(mesh, &points, work->weights, into, space->scratch);
@@ -142,7 +140,7 @@ static kdelb_status spread_piece(scope *call, const void *shared, void *workspac
     if (work->masses.values) {
         double mass = work->masses.stride ? 0 : piece->count * *work->masses.values;
         for (size_t i = 0; work->masses.stride && i < piece->count; i++) {
-            mass += work->masses.values[space->rows[i]];
+            mass += work->masses.values[row_at(whole.rows, i)];
         }
         work->tile_masses[number] = mass;
     }

@@ -4,12 +4,17 @@
 #include "src/kde/survey.h"
 
 enum {
-    SPAN_IN_THREE_AXES = SPAN_UNIT,
     SPAN_IN_TWO_AXES = 3 * SPAN_UNIT,
-    MOST_SPAN_IN_ONE_AXIS = 512 * SPAN_UNIT,
+    SPAN_IN_ONE_AXIS = 16 * SPAN_UNIT,
+    MOST_LINE_CELLS = 12000,
+    MOST_PLANE_CELLS = 100000,
+    POINTS_PER_CELL = 4,
     LEAST_CHAIN = 128,
     SPREAD_SAMPLE = 64
 };
+
+static const double BULK_IN_SPREADS = 3;
+static const double BULK_MARGIN = 1.15;
 
 /* Shares of the goal. The rest is for rounding. */
 static const double WINDOW_SHARE = 0.75;
@@ -30,27 +35,43 @@ double grid_goal(const problem *task)
     return lesser(greater(problem_absolute_goal(task), grid_least_goal(task->pairs.frame->dim)), LOOSEST_GOAL);
 }
 
-/* In one dimension a single block spares the sorting, so it is made to hold the bulk of the sources,
- * if they are enough to pay for its cells. */
-static size_t span_in_one_axis(const packed *sources, const grid *mesh)
+/* An outlier must not stretch the bulk, so the box is cut to a few times a sample's spread. */
+void grid_find_bulk(const packed *sources, grid *mesh)
 {
-    double greatest = 0;
-    double second = 0;
-    for (size_t i = 0; i < SPREAD_SAMPLE; i++) {
-        const double apart = fabs(sources->values[survey_position(i, sources->rows)] - mesh->origin[0]);
-        second = greater(second, lesser(greatest, apart));
-        greatest = greater(greatest, apart);
+    mesh->dim = sources->cols;
+    mesh->bulk = 0;
+    points_sample_median(sources, mesh->origin);
+    for (size_t axis = 0; axis < mesh->dim; axis++) {
+        double greatest = 0;
+        double second = 0;
+        for (size_t i = 0; i < SPREAD_SAMPLE; i++) {
+            const double apart = fabs(sources->values[survey_position(i, sources->rows) * mesh->dim + axis] - mesh->origin[axis]);
+            second = greater(second, lesser(greatest, apart));
+            greatest = greater(greatest, apart);
+        }
+        const double low = greater(sources->least[axis], mesh->origin[axis] - BULK_IN_SPREADS * second);
+        const double high = lesser(sources->greatest[axis], mesh->origin[axis] + BULK_IN_SPREADS * second);
+        mesh->origin[axis] = (low + high) / 2;
+        mesh->bulk = greater(mesh->bulk, high - low);
     }
-    const double wanted = lesser(6 * second * mesh->cells_per_unit, (double)sources->rows / 16);
-    return SPAN_UNIT * (8 + (size_t)(lesser(wanted, MOST_SPAN_IN_ONE_AXIS) / SPAN_UNIT));
+}
+
+/* A single block spares the sorting. So one is made to hold the bulk of the sources, with a margin for
+ * the targets, if it stays in cache and they are enough to pay for its cells. */
+static void set_span(size_t sources, grid *mesh)
+{
+    const double wanted = SPAN_UNIT * ceil((BULK_MARGIN * mesh->bulk * mesh->cells_per_unit + (double)mesh->shape.order) / SPAN_UNIT);
+    const double affordable = lesser((double)sources / POINTS_PER_CELL, mesh->dim == 1 ? MOST_LINE_CELLS : MOST_PLANE_CELLS);
+    const size_t usual = mesh->dim == 3 ? SPAN_IN_THREE_AXES : mesh->dim == 2 ? SPAN_IN_TWO_AXES : SPAN_IN_ONE_AXIS;
+    const bool fits = mesh->dim < 3 && pow(wanted, (double)mesh->dim) <= affordable;
+    mesh->span = fits ? size_max((size_t)wanted, usual) : usual;
+    mesh->is_bulk_one_block = wanted <= (double)mesh->span;
 }
 
 static void set_width(const problem *task, grid *mesh, double reach)
 {
     mesh->cells_per_unit = mesh->shape.width * M_SQRT2 * task->pairs.frame->kernel.stretch;
-    mesh->span = mesh->dim == 3   ? SPAN_IN_THREE_AXES
-                 : mesh->dim == 2 ? SPAN_IN_TWO_AXES
-                                  : span_in_one_axis(&task->pairs.sources->working, mesh);
+    set_span(task->pairs.sources->working.rows, mesh);
     mesh->side = mesh->span - mesh->shape.order + 1;
     mesh->tile_size = ORDER_ROOM + (size_t)pow((double)mesh->span, (double)mesh->dim);
     mesh->reach = (size_t)reach;
@@ -137,11 +158,11 @@ double grid_point_seconds(const grid *mesh)
     const double order = (double)mesh->shape.order;
     const double vectors = order > 8 ? 2 : 1;
     const double rows = pow(order, (double)mesh->dim - 1);
-    return 1e-9 * (0.5 + vectors * (0.12 * order * (double)mesh->dim + 0.55 * rows));
+    return 1e-9 * (0.5 + vectors * (0.1 * order * (double)mesh->dim + 0.42 * rows));
 }
 
 double grid_pass_seconds(const grid *mesh)
 {
     const double taps = (2 * (double)mesh->reach + 12) * (double)mesh->span / (double)mesh->side;
-    return (double)mesh->tile_size * (0.6e-9 + taps * (mesh->dim == 1 ? 0.045e-9 : 0.016e-9));
+    return (double)mesh->tile_size * (0.6e-9 + taps * (mesh->dim == 1 ? 0.045e-9 : 0.02e-9));
 }

@@ -90,7 +90,7 @@ typedef struct reading {
 } reading;
 
 typedef struct reading_workspace {
-    uint32_t *rows;
+    piece_room room;
     double *sums;
 } reading_workspace;
 
@@ -102,7 +102,7 @@ static kdelb_status set_up(scope *call, const void *shared, void *workspace)
 {
     const reading *work = shared;
     reading_workspace *space = workspace;
-    ALLOCATE(call, space->rows, size_min(work->targets.count, MOST_PIECE));
+    TRY(piece_room_new(call, &work->targets, &space->room));
     ALLOCATE(call, space->sums, size_min(work->targets.count, TARGETS_PER_DELIVERY) * problem_width(work->task));
     return KDELB_OK;
 }
@@ -112,14 +112,14 @@ static void read_tile(const reading *work, const block_points *at, size_t tile, 
     const grid *mesh = work->mesh;
     const size_t width = problem_width(work->task);
     if (tile == NO_BLOCK) {
-        memset(sums, 0, at->count * width * sizeof *sums);
+        memset(sums, 0, at->rows.count * width * sizeof *sums);
         return;
     }
     for (size_t component = 0; component < field_components(work->task); component++) {
         const size_t result = work->task->slope ? component + component / mesh->dim : component;
         CPU_SELECT(grid_vector)->interpolate(mesh, at, work->values.components[component] + tile * mesh->tile_size, sums + result, width);
     }
-    problem_bound_gradient_sizes(work->task, sums, at->count);
+    problem_bound_gradient_sizes(work->task, sums, at->rows.count);
 }
 
 static kdelb_status read_piece(scope *call, const void *shared, void *workspace, size_t task)
@@ -130,19 +130,18 @@ static kdelb_status read_piece(scope *call, const void *shared, void *workspace,
     const level *last = &work->values.plan.levels[work->mesh->dim];
     const uint64_t key = work->targets.blocks.keys[piece->block];
     const uint32_t block = key_find(&last->blocks, key);
-    bins_rows(&work->targets, piece, space->rows);
+    const block_points whole = bins_open(&work->targets, piece, &space->room);
     if (block == NO_BLOCK) {
-        ledger_hand_back(work->book, (row_list){.index = space->rows, .count = piece->count});
+        ledger_hand_back(work->book, whole.rows);
         return KDELB_OK;
     }
     const size_t tile = last->tiles[block];
     const double error = grid_error(work->mesh, key, tile == NO_BLOCK ? 0 : work->values.near_masses[tile]);
     for (size_t part = 0; part < pieces_of(piece->count, TARGETS_PER_DELIVERY); part++) {
-        const span some = piece_at(piece->count, TARGETS_PER_DELIVERY, part);
-        const block_points at = {work->targets.points, space->rows + some.first, some.count, key};
+        const block_points at = block_part(work->mesh, &whole, piece_at(piece->count, TARGETS_PER_DELIVERY, part));
         read_tile(work, &at, tile, space->sums);
         TRY(ledger_deliver(call, work->book,
-                           &(estimates){.rows = {.index = at.rows, .count = at.count},
+                           &(estimates){.rows = at.rows,
                                         .sums = space->sums,
                                         .errors = {&error, 0},
                                         .includes_self = true}));
@@ -159,7 +158,11 @@ static kdelb_status evaluate(scope *call, const problem *task, const void *prepa
     reading work = {task, mesh, plan->ready, plan->sources, book};
     if (task->pairs.targets != task->pairs.sources) {
         TRY(bins_new(call, mesh, &task->pairs.targets->working, &work.targets));
-        if (!field_serves(plan, task) || !coverage_suffices(task, mesh, &plan->sources, &work.targets, &plan->ready.plan)) {
+        bool suffices = false;
+        if (field_serves(plan, task)) {
+            TRY(coverage_suffices(call, task, mesh, &plan->sources, &work.targets, &plan->ready.plan, &suffices));
+        }
+        if (!suffices) {
             layout tiles;
             TRY(coverage_choose(call, task, mesh, &plan->sources, &work.targets, &tiles));
             TRY(field_compute(call, task, mesh, &plan->sources, &tiles, &work.values));

@@ -14,6 +14,7 @@ enum {
     MOST_GRID_AXES = 3,
     MOST_WIDTH = 40, /* in cells; a higher order always does better than a wider Gaussian */
     SPAN_UNIT = 24,    /* spans are multiples of the convolution's register tile */
+    SPAN_IN_THREE_AXES = SPAN_UNIT,
     CHUNK = 1 << 14,   /* points that are sorted together */
     MOST_PIECE = 2 * CHUNK
 };
@@ -22,6 +23,8 @@ typedef struct grid {
     size_t dim;
     window shape;
     double origin[MOST_GRID_AXES], cells_per_unit;
+    double bulk; /* the width, about the origin, of all the sources but the outliers */
+    bool is_bulk_one_block;
     size_t side, span;
     size_t tile_size; /* in doubles, with room for a vector that overruns the last row */
     size_t reach;     /* of the taps, in cells */
@@ -36,7 +39,9 @@ typedef struct grid {
 
 /* The error per pair that the grid aims for. */
 double grid_goal(const problem *task);
-/* Given `dim` and `origin`, sets the geometry for one order of window, with the guessed width. */
+/* Sets the dimension, the origin and the bulk. */
+void grid_find_bulk(const packed *sources, grid *mesh);
+/* Given those, sets the geometry for one order of window, with the guessed width. */
 void grid_sketch(const problem *task, size_t order, grid *out);
 /* Completes a sketch with a proved width, its taps and its error bounds. */
 kdelb_status grid_complete(scope *call, const problem *task, grid *mesh);
@@ -50,7 +55,7 @@ double grid_error(const grid *mesh, uint64_t key, double near_mass);
 /* The points of one chunk that lie in one block. */
 typedef struct point_run {
     uint32_t first, count; /* in `order`; each entry there is relative to the chunk's start */
-    bool is_whole_chunk;   /* `order` is not set, as it would be the identity */
+    bool is_whole_chunk;   /* nothing is sorted, as the order would be the identity */
 } point_run;
 
 /* Consecutive runs of one block: a task's worth of points. */
@@ -59,7 +64,8 @@ typedef struct point_piece {
 } point_piece;
 
 typedef struct bins {
-    const double *points;
+    size_t dim;
+    const double *points, *sorted; /* the latter in `order`, so that a run is read in one sweep */
     key_table blocks;
     const uint32_t *counts; /* by block */
     const uint16_t *order;
@@ -69,8 +75,27 @@ typedef struct bins {
 } bins;
 
 kdelb_status bins_new(scope *call, const grid *mesh, const packed *points, bins *out);
-/* Lists a piece's rows. */
-void bins_rows(const bins *sorted, const point_piece *piece, uint32_t *rows);
+
+/* Some of one block's points, side by side. */
+typedef struct block_points {
+    const double *points;
+    row_list rows;
+    uint64_t key;
+} block_points;
+
+/* Room for one piece. */
+typedef struct piece_room {
+    double *points;
+    uint32_t *rows;
+} piece_room;
+
+kdelb_status piece_room_new(scope *call, const bins *sorted, piece_room *out);
+block_points bins_open(const bins *sorted, const point_piece *piece, const piece_room *room);
+
+static inline block_points block_part(const grid *mesh, const block_points *whole, span part)
+{
+    return (block_points){whole->points + part.first * mesh->dim, rows_within(whole->rows, part.first, part.count), whole->key};
+}
 
 /* ---- the convolved grid ---- */
 
@@ -116,21 +141,13 @@ kdelb_status grid_choose(scope *call, const problem *task, grid *out, double *se
 kdelb_status coverage_choose(scope *call, const problem *task, const grid *mesh, const bins *sources,
                              const bins *targets, layout *out);
 /* Whether a field that is ready serves these targets sooner than a new one would. */
-bool coverage_suffices(const problem *task, const grid *mesh, const bins *sources, const bins *targets,
-                       const layout *plan);
+kdelb_status coverage_suffices(scope *call, const problem *task, const grid *mesh, const bins *sources, const bins *targets, const layout *plan, bool *suffices);
 
 /* ---- vector code ---- */
 
-/* One block's points. */
-typedef struct block_points {
-    const double *points;
-    const uint32_t *rows;
-    size_t count;
-    uint64_t key;
-} block_points;
-
 typedef struct grid_routines {
-    void (*find_keys)(const grid *mesh, const double *points, size_t count, uint64_t *keys);
+    /* Returns whether the keys are all the same. */
+    bool (*find_keys)(const grid *mesh, const double *points, size_t count, uint64_t *keys);
     /* Adds the weights to a tile. `scratch` has ORDER_ROOM doubles per cell, in one dimension. */
     void (*spread)(const grid *mesh, const block_points *from, strided weights, double *tile,
                    double *scratch);

@@ -2,7 +2,7 @@
  * after the last, so a point touches each row of its cube with one or two vector operations. */
 #include "src/kde/engines/grid/grid.h"
 
-#include "lib/vector/vector.h"
+#include "lib/vector/wide.h"
 
 enum {
     ROW_VECTORS = ORDER_ROOM / LANES,
@@ -15,12 +15,14 @@ enum {
 
 /* Block KEY_MIDDLE is centred on the origin. Rounding may put a point a hair outside its block, where
  * the windows' polynomials continue smoothly. */
-SPECIALISED void keys_in(const grid *mesh, const double *restrict points, size_t count, size_t dim,
+SPECIALISED bool keys_in(const grid *mesh, const double *restrict points, size_t count, size_t dim,
                          uint64_t *restrict keys)
 {
     const double blocks_per_unit = mesh->cells_per_unit / (double)mesh->side;
     double origin[MOST_GRID_AXES];
     memcpy(origin, mesh->origin, sizeof origin);
+    uint64_t any = 0;
+    uint64_t all = UINT64_MAX;
     for (size_t i = 0; i < count; i++) {
         uint64_t key = 0;
         UNROLL
@@ -32,18 +34,17 @@ SPECIALISED void keys_in(const grid *mesh, const double *restrict points, size_t
             key |= (bits & KEY_LAST) << KEY_BITS * axis;
         }
         keys[i] = key;
+        any |= key;
+        all &= key;
     }
+    return any == all;
 }
 
-static void find_keys(const grid *mesh, const double *points, size_t count, uint64_t *keys)
+static bool find_keys(const grid *mesh, const double *points, size_t count, uint64_t *keys)
 {
-    if (mesh->dim == 1) {
-        keys_in(mesh, points, count, 1, keys);
-    } else if (mesh->dim == 2) {
-        keys_in(mesh, points, count, 2, keys);
-    } else {
-        keys_in(mesh, points, count, 3, keys);
-    }
+    return mesh->dim == 1   ? keys_in(mesh, points, count, 1, keys)
+           : mesh->dim == 2 ? keys_in(mesh, points, count, 2, keys)
+                            : keys_in(mesh, points, count, 3, keys);
 }
 
 /* A batch of points: where each one's window starts in the tile, and its fraction on each axis. */
@@ -54,34 +55,29 @@ typedef struct located {
 
 SPECIALISED void locate(const grid *mesh, const block_points *block, span some, size_t dim, located *out)
 {
-    const uint32_t *rows = block->rows + some.first;
+    const double *points = block->points + some.first * dim;
     for (size_t i = 0; i < some.count; i++) {
         UNROLL
         for (size_t axis = 0; axis < dim; axis++) {
-            out->fractions[axis][i] = block->points[rows[i] * dim + axis];
+            out->fractions[axis][i] = points[i * dim + axis];
         }
     }
     const double side = (double)mesh->side;
+    const double gain = mesh->cells_per_unit;
+    const vec row_step = vec_all((double)mesh->span);
     for (size_t i = 0; i < some.count; i += LANES) {
         vec start = {0};
         UNROLL
         for (size_t axis = dim; axis-- > 0;) {
             /* Measured from the middle of the block's first cell. */
             const double offset = (key_field(block->key, axis) - KEY_MIDDLE - 0.5) * side + 0.5;
-            const vec position = (vec_load(out->fractions[axis] + i) - mesh->origin[axis]) * mesh->cells_per_unit - offset;
+            const vec position = (vec_load(out->fractions[axis] + i) - mesh->origin[axis]) * gain - offset;
             const vec cell = vec_min(vec_max((position + ROUNDER) - ROUNDER, vec_all(0)), vec_all(side - 1));
             vec_store(out->fractions[axis] + i, position - cell);
-            start = vec_fma(start, vec_all((double)mesh->span), cell);
+            start = vec_fma(start, row_step, cell);
         }
         const vec_bits whole = (vec_bits)(start + ROUNDER) - (vec_bits)vec_all(ROUNDER);
         memcpy(out->starts + i, &whole, sizeof whole);
-    }
-}
-
-SPECIALISED void prefetch_point(const block_points *block, size_t position, size_t dim)
-{
-    if (dim > 1 && position < block->count) {
-        __builtin_prefetch(block->points + block->rows[position] * dim);
     }
 }
 
@@ -108,17 +104,30 @@ SPECIALISED void window_at(const polynomials *spline, size_t order, double fract
     }
 }
 
-/* The windows along the later axes are read one weight at a time, and so from memory. */
+/* The windows along the later axes are read one weight at a time, so here each lane is a point. A
+ * weight and its mirror image share their even and their odd parts. */
 typedef struct outer_windows {
-    _Alignas(VECTOR_BYTES) double weights[MOST_GRID_AXES - 1][BATCH][ORDER_ROOM];
+    _Alignas(VECTOR_BYTES) double weights[MOST_GRID_AXES - 1][MOST_ORDER][BATCH];
 } outer_windows;
 
-SPECIALISED void set_outer_windows(const polynomials *spline, const located *batch, size_t count,
-                                   size_t dim, size_t order, outer_windows *out)
+SPECIALISED void set_outer_windows(const grid *mesh, const located *batch, size_t count, size_t dim,
+                                   size_t order, outer_windows *out)
 {
     for (size_t axis = 1; axis < dim; axis++) {
-        for (size_t i = 0; i < count; i++) {
-            window_at(spline, order, batch->fractions[axis][i], (vec *)out->weights[axis - 1][i]);
+        for (size_t i = 0; i < count; i += LANES) {
+            const vec fraction = vec_load(batch->fractions[axis] + i);
+            const vec square = fraction * fraction;
+            for (size_t cell = 0; cell < order / 2; cell++) {
+                vec even = vec_all(mesh->coefficients[order - 2][cell]);
+                vec odd = vec_all(mesh->coefficients[order - 1][cell]);
+                UNROLL
+                for (size_t power = order - 2; power > 0; power -= 2) {
+                    even = vec_fma(even, square, vec_all(mesh->coefficients[power - 2][cell]));
+                    odd = vec_fma(odd, square, vec_all(mesh->coefficients[power - 1][cell]));
+                }
+                vec_store(out->weights[axis - 1][cell] + i, vec_fma(odd, fraction, even));
+                vec_store(out->weights[axis - 1][order - 1 - cell] + i, vec_fma(odd, -fraction, even));
+            }
         }
     }
 }
@@ -131,7 +140,7 @@ SPECIALISED size_t extent(size_t dim, size_t order, size_t axis)
 
 SPECIALISED size_t span_of(const grid *mesh, size_t dim)
 {
-    return dim == 3 ? SPAN_UNIT : mesh->span;
+    return dim == 3 ? SPAN_IN_THREE_AXES : mesh->span;
 }
 
 /* ---- spreading ---- */
@@ -142,11 +151,11 @@ SPECIALISED void spread_point(const vec along[ROW_VECTORS], const double *across
     for (size_t plane = 0; plane < extent(dim, order, 2); plane++) {
         UNROLL
         for (size_t v = 0; v < vectors_for(order); v++) {
-            const vec line = dim == 3 ? along[v] * up[plane] : along[v];
+            const vec line = dim == 3 ? along[v] * up[plane * BATCH] : along[v];
             UNROLL
             for (size_t row = 0; row < extent(dim, order, 1); row++) {
                 double *cells = corner + (plane * row_step + row) * row_step + v * LANES;
-                vec_store(cells, dim > 1 ? vec_fma(line, vec_all(across[row]), vec_load(cells)) : line + vec_load(cells));
+                vec_store(cells, dim > 1 ? vec_fma(line, vec_all(across[row * BATCH]), vec_load(cells)) : line + vec_load(cells));
             }
         }
     }
@@ -157,6 +166,7 @@ SPECIALISED void spread_point(const vec along[ROW_VECTORS], const double *across
 SPECIALISED void spread_in(const grid *mesh, const block_points *from, strided weights, size_t dim,
                            size_t order, double *tile, double *scratch)
 {
+    const row_list rows = from->rows;
     const size_t row_room = vectors_for(order) * LANES;
     const size_t row_step = span_of(mesh, dim);
     polynomials spline;
@@ -166,20 +176,19 @@ SPECIALISED void spread_in(const grid *mesh, const block_points *from, strided w
     }
     located batch = {0};
     outer_windows outer;
-    for (size_t piece = 0; piece < pieces_of(from->count, BATCH); piece++) {
-        const span some = piece_at(from->count, BATCH, piece);
+    for (size_t piece = 0; piece < pieces_of(from->rows.count, BATCH); piece++) {
+        const span some = piece_at(from->rows.count, BATCH, piece);
         locate(mesh, from, some, dim, &batch);
-        set_outer_windows(&spline, &batch, some.count, dim, order, &outer);
+        set_outer_windows(mesh, &batch, some.count, dim, order, &outer);
         for (size_t i = 0; i < some.count; i++) {
-            prefetch_point(from, some.first + BATCH + i, dim);
-            const double weight = *strided_row(weights, from->rows[some.first + i]);
+            const double weight = *strided_row(weights, row_at(rows, some.first + i));
             vec along[ROW_VECTORS];
             window_at(&spline, order, batch.fractions[0][i], along);
             UNROLL
             for (size_t v = 0; v < vectors_for(order); v++) {
                 along[v] *= weight;
             }
-            spread_point(along, outer.weights[0][i], outer.weights[1][i], dim, order, row_step,
+            spread_point(along, &outer.weights[0][0][i], &outer.weights[1][0][i], dim, order, row_step,
                          dim == 1 ? scratch + batch.starts[i] * row_room : tile + batch.starts[i]);
         }
     }
@@ -197,7 +206,7 @@ SPECIALISED vec plane_sum(const double *corner, const double *across, size_t dim
     vec sum = dim > 1 ? vec_load(corner) * across[0] : vec_load(corner);
     UNROLL
     for (size_t row = 1; row < extent(dim, order, 1); row++) {
-        sum = vec_fma(vec_load(corner + row * row_step), vec_all(across[row]), sum);
+        sum = vec_fma(vec_load(corner + row * row_step), vec_all(across[row * BATCH]), sum);
     }
     return sum;
 }
@@ -209,13 +218,13 @@ SPECIALISED void interpolate_in(const grid *mesh, const block_points *at, const 
     polynomials spline;
     memcpy(&spline, mesh->coefficients, sizeof spline);
     located batch = {0};
+    vec totals[BATCH] = {0};
     outer_windows outer;
-    for (size_t piece = 0; piece < pieces_of(at->count, BATCH); piece++) {
-        const span some = piece_at(at->count, BATCH, piece);
+    for (size_t piece = 0; piece < pieces_of(at->rows.count, BATCH); piece++) {
+        const span some = piece_at(at->rows.count, BATCH, piece);
         locate(mesh, at, some, dim, &batch);
-        set_outer_windows(&spline, &batch, some.count, dim, order, &outer);
+        set_outer_windows(mesh, &batch, some.count, dim, order, &outer);
         for (size_t i = 0; i < some.count; i++) {
-            prefetch_point(at, some.first + BATCH + i, dim);
             vec along[ROW_VECTORS];
             window_at(&spline, order, batch.fractions[0][i], along);
             vec total = {0};
@@ -225,12 +234,22 @@ SPECIALISED void interpolate_in(const grid *mesh, const block_points *at, const 
                 vec line = {0};
                 UNROLL
                 for (size_t plane = 0; plane < extent(dim, order, 2); plane++) {
-                    const vec sum = plane_sum(corner + plane * row_step * row_step, outer.weights[0][i], dim, order, row_step);
-                    line = dim == 3 ? vec_fma(sum, vec_all(outer.weights[1][i][plane]), line) : sum;
+                    const vec sum = plane_sum(corner + plane * row_step * row_step, &outer.weights[0][0][i], dim, order, row_step);
+                    line = dim == 3 ? vec_fma(sum, vec_all(outer.weights[1][plane][i]), line) : sum;
                 }
                 total = v == 0 ? line * along[v] : vec_fma(line, along[v], total);
             }
-            values[(some.first + i) * stride] = vec_sum(total);
+            totals[i] = total;
+        }
+        for (size_t i = 0; i < some.count; i += LANES) {
+            const vec sums = wide_sums(totals + i);
+            if (stride == 1 && i + LANES <= some.count) {
+                vec_store(values + some.first + i, sums);
+                continue;
+            }
+            for (size_t lane = 0; lane < LANES && i + lane < some.count; lane++) {
+                values[(some.first + i + lane) * stride] = sums[lane];
+            }
         }
     }
 }
