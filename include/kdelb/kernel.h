@@ -55,6 +55,28 @@ kdelb_status kdelb_kernel_matrix(const kdelb_context *context, const kdelb_kerne
 kdelb_status kdelb_kernel_taylor(const kdelb_context *context, const kdelb_kernel *kernel,
                                  double centre, kdelb_array out);
 
+/* Sets output `*degree` to a degree at which some polynomial is proved to be within 2^log2_eps of
+ * t -> f(scale * t) on [0, 1]. `log2_eps` is finite. Where f is analytic on that range the degree
+ * is near the least possible. At a cusp or an edge it grows as a power of 1 / eps, and is a looser
+ * bound. A degree above 2^53 is KDELB_ERROR_RANGE. KDELB_ERROR_UNSUPPORTED for a custom kernel, and
+ * for a tophat whose jump is in range, which no polynomial follows within less than 1/2. */
+kdelb_status kdelb_kernel_degree(const kdelb_context *context, const kdelb_kernel *kernel,
+                                 double log2_eps, size_t *degree);
+
+/* Low-rank factors of the kernel matrix of inputs x (m x d) and y (n x d). Outputs `*left` (m x r)
+ * and `*right` (n x r) are new F64 arrays, which the caller frees with kdelb_array_free; after a
+ * failure both are none. Every entry of left * right^T, summed in double in any order, is within
+ * `eps` of k(x_i, y_j), or for KDELB_KERNEL_EXP_DOT within `eps` times it. `eps` is positive.
+ *
+ * The rank r counts the monomials of a polynomial in the coordinates, so it depends on d, eps and
+ * scale * diameter^2 but not on m or n, and may exceed them. It is zero if there are no pairs.
+ * KDELB_ERROR_LIMIT if r would pass 2^22 or the degree 95. KDELB_ERROR_ACCURACY if f is not
+ * analytic over the range of distances, or if rounding alone could exceed `eps`.
+ * KDELB_ERROR_UNSUPPORTED for the Laplacian and for a custom kernel. */
+kdelb_status kdelb_kernel_factor(const kdelb_context *context, const kdelb_kernel *kernel,
+                                 kdelb_array x, kdelb_array y, double eps, kdelb_array *left,
+                                 kdelb_array *right);
+
 #ifdef __cplusplus
 }
 #endif

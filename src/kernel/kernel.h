@@ -89,6 +89,8 @@ typedef struct family_row {
     bool (*log_volume)(double shape, size_t dim, interval *out, interval *scratch);
     /* Draws ln r for a point whose density is proportional to f. */
     double (*draw_log_radius)(double shape, size_t dim, random_stream *stream);
+
+    const struct approximation_row *approximation;
 } family_row;
 
 struct kdelb_kernel {

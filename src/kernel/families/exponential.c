@@ -114,6 +114,7 @@ const family_row GAUSSIAN_FAMILY = {
     .series = series,
     .log_volume = gaussian_log_volume,
     .draw_log_radius = gaussian_log_radius,
+    .approximation = &DECAY_APPROXIMATION,
 };
 
 const family_row LAPLACIAN_FAMILY = {
@@ -131,6 +132,7 @@ const family_row LAPLACIAN_FAMILY = {
     .series = series,
     .log_volume = laplacian_log_volume,
     .draw_log_radius = laplacian_log_radius,
+    .approximation = &DECAY_APPROXIMATION,
 };
 
 const family_row EXP_DOT_FAMILY = {
@@ -144,4 +146,5 @@ const family_row EXP_DOT_FAMILY = {
     .enclose = enclose,
     .is_analytic_at = is_analytic_everywhere,
     .series = series,
+    .approximation = &GROWTH_APPROXIMATION,
 };

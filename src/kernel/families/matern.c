@@ -154,4 +154,5 @@ const family_row MATERN_FAMILY = {
     .series = series,
     .log_volume = log_volume,
     .draw_log_radius = draw_log_radius,
+    .approximation = &MATERN_APPROXIMATION,
 };

@@ -94,4 +94,5 @@ const family_row POLYWEIGHT_FAMILY = {
     .series = series,
     .log_volume = log_volume,
     .draw_log_radius = draw_log_radius,
+    .approximation = &POLYWEIGHT_APPROXIMATION,
 };

@@ -75,6 +75,7 @@ static const family_row SLOPE_FAMILY = {
     .sensitivity = rational_sensitivity,
     .logarithm = logarithm,
     .enclose = enclose,
+    .approximation = &RATIONAL_APPROXIMATION,
 };
 
 const family_row RATIONAL_QUADRATIC_FAMILY = {
@@ -93,4 +94,5 @@ const family_row RATIONAL_QUADRATIC_FAMILY = {
     .series = series,
     .log_volume = log_volume,
     .draw_log_radius = draw_log_radius,
+    .approximation = &RATIONAL_APPROXIMATION,
 };

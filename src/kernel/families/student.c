@@ -67,6 +67,7 @@ static const family_row SLOPE_FAMILY = {
     .sensitivity = slope_sensitivity,
     .logarithm = slope_logarithm,
     .enclose = enclose_slope,
+    .approximation = &STUDENT_SLOPE_APPROXIMATION,
 };
 
 static bool student_derivative(double shape, derivative *out)
@@ -151,4 +152,5 @@ const family_row STUDENT_FAMILY = {
     .series = series,
     .log_volume = log_volume,
     .draw_log_radius = draw_log_radius,
+    .approximation = &STUDENT_APPROXIMATION,
 };
