@@ -10,7 +10,7 @@ enum {
 
 #define FOR_BLOCK(v)                                                                               \
     UNROLL                                                                                         \
-    for (size_t v = 0; v < BLOCK_VECTORS; v++)
+    for (size_t v = 0; (v) < BLOCK_VECTORS; (v)++)
 
 SPECIALISED vec load_part(const double *rows, size_t row, size_t part)
 {

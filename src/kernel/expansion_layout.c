@@ -10,17 +10,25 @@ enum {
 
 /* Coincident points are given this radius, so that it can be divided by. */
 static const double LEAST_RADIUS = 1e-20;
+/* A radius this much too large is not worth a pass over the points. */
+static const double CORNER_SLACK = 1.01;
 
 static kdelb_status measure_radius(scope *call, const packed *points, size_t most_points,
                                    const double *centre, double stretch, double *radius)
 {
     double greatest = 0;
+    double corner_square = 0;
     for (size_t axis = 0; axis < points->cols; axis++) {
-        greatest = greater(greatest, greater(points->greatest[axis] - centre[axis],
-                                             centre[axis] - points->least[axis]));
+        const double side =
+            greater(points->greatest[axis] - centre[axis], centre[axis] - points->least[axis]);
+        greatest = greater(greatest, side);
+        corner_square += side * side;
     }
-    const size_t count = size_min(points->rows, most_points);
-    const size_t piece = VALUES_PER_POLL / points->cols;
+    /* Some point is as far as the longest side, and none is beyond the corner. */
+    const bool is_box_enough = sqrt(corner_square) <= CORNER_SLACK * greatest;
+    greatest = is_box_enough ? sqrt(corner_square) : greatest;
+    const size_t count = is_box_enough ? 0 : size_min(points->rows, most_points);
+    const size_t piece = VALUES_PER_POLL / size_max(points->cols, 1);
     for (size_t i = 0; i < pieces_of(count, piece); i++) {
         const span rows = piece_at(count, piece, i);
         const double *first = points->values + rows.first * points->cols;

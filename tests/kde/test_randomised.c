@@ -223,7 +223,7 @@ TEST(only_sampling_serves_a_custom_kernel)
     const kdelb_array target = kdelb_f64(points.data, 1, 2);
     kdelb_kernel *custom = NULL;
     assert_ok(kdelb_kernel_custom(falling, NULL, 1, &custom));
-    double sums[2];
+    double sums[2] = {0};
     kdelb_kde_options options = named(KDELB_KDE_SAMPLING, 0.1, 0);
     options.size = sizeof options;
     assert_ok(kdelb_kde_sum(NULL, custom, points, kdelb_none(), target, NULL, kdelb_f64(sums, 1, 1),

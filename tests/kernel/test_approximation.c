@@ -28,6 +28,11 @@ static void set_profile(kernel_choice kernel, double scale, mpfr_srcptr t, mpfr_
     reference_kernel(kernel, scale, point, other, 1, value);
 }
 
+static size_t turned(size_t angle, size_t step, size_t period)
+{
+    return angle + step < period ? angle + step : angle + step - period;
+}
+
 /* Builds the Chebyshev series of the profile from many more nodes than its degree, both ends among
  * them, and returns log2 of its greatest error at the nodes. */
 static double series_error(kernel_choice kernel, double scale, size_t degree)
@@ -50,15 +55,15 @@ static double series_error(kernel_choice kernel, double scale, size_t degree)
     }
     for (size_t k = 0; k <= degree; k++) {
         mpfr_set_zero(sum, 1);
-        for (size_t i = 0; i <= last; i++) {
-            mpfr_mul(term, rest + i, cosines + k * i % (2 * last), MPFR_RNDN);
+        for (size_t i = 0, angle = 0; i <= last; i++, angle = turned(angle, k, 2 * last)) {
+            mpfr_mul(term, rest + i, cosines + angle, MPFR_RNDN);
             mpfr_div_2ui(term, term, i == 0 || i == last, MPFR_RNDN);
             mpfr_sub(sum, sum, term, MPFR_RNDN);
         }
         mpfr_mul_2ui(sum, sum, k > 0, MPFR_RNDN);
         mpfr_div_ui(sum, sum, last, MPFR_RNDN);
-        for (size_t i = 0; i <= last; i++) {
-            mpfr_fma(rest + i, sum, cosines + k * i % (2 * last), rest + i, MPFR_RNDN);
+        for (size_t i = 0, angle = 0; i <= last; i++, angle = turned(angle, k, 2 * last)) {
+            mpfr_fma(rest + i, sum, cosines + angle, rest + i, MPFR_RNDN);
         }
     }
     double worst = 0;

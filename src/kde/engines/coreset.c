@@ -19,7 +19,7 @@ enum {
     /* A round that removes under one source in this many is the last. */
     LEAST_PROGRESS = 8,
     /* A trial on some of the sources may take one part in this many of the time to beat. */
-    TRIAL_PARTS = 32,
+    TRIAL_PARTS = 16,
     FIRST_TRIAL_STEP = 128,
     TRIAL_GROWTH = 4,
     /* Scaling a moved weight to its column's norm, and adding it to its heir's. */
@@ -35,8 +35,9 @@ static const double VALUE_SHARE = 1.0 / 256;
 static const double LEAST_GOAL = 2e-7;
 /* Each round leaves a little over half, so all of them take this many times the first. */
 static const double ROUNDS_OF_WORK = 2.2;
-/* The share of the goal that is usually left after the early rounds, which a trial skips. */
-static const double TRIAL_BUDGET = 0.25;
+/* Measured: each round that a trial skips adds this share to the size that is left, for each axis.
+ */
+static const double GROWTH_PER_ROUND = 0.07;
 
 typedef struct coreset_plan {
     thinned kept;
@@ -248,10 +249,12 @@ static kdelb_status try_on_some(scope *call, const problem *task, size_t step, s
         mass += *strided_row(task->weights->masses, rows[i]);
     }
     coreset_plan trial;
-    const double share = TRIAL_BUDGET * (mass > 0 ? mass / task->weights->total_mass : 1);
+    const double share = mass > 0 ? mass / task->weights->total_mass : 1;
     TRY(thin(call, task, (row_list){.index = rows, .count = tried}, share, &trial));
     if (2 * trial.kept.count < tried) {
-        *count = trial.kept.count;
+        const double axes = (double)size_min(task->pairs.frame->dim, MOST_BLOCK_AXES / 2);
+        const double growth = 1 + GROWTH_PER_ROUND * axes * log2((double)step);
+        *count = (size_t)(growth * (double)trial.kept.count);
     }
     return KDELB_OK;
 }

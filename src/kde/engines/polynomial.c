@@ -67,7 +67,7 @@ static kdelb_status design(scope *call, const problem *task, size_t most_points,
 
 static double measuring_seconds(const packed *points)
 {
-    return (double)points->rows *
+    return (points->cols > 1 ? (double)points->rows : 0) *
            (SECONDS_PER_MEASURED_POINT + SECONDS_PER_MEASURED_VALUE * (double)points->cols);
 }
 
