@@ -207,4 +207,5 @@ const family_row MATERN_FAMILY = {
     .line_bounds = line_bounds,
     .log_volume = log_volume,
     .draw_log_radius = draw_log_radius,
+    .approximation = &MATERN_APPROXIMATION,
 };

@@ -103,6 +103,7 @@ static const family_row SLOPE_FAMILY = {
     .sensitivity = rational_sensitivity,
     .logarithm = logarithm,
     .enclose = enclose,
+    .approximation = &RATIONAL_APPROXIMATION,
 };
 
 const family_row RATIONAL_QUADRATIC_FAMILY = {
@@ -123,4 +124,5 @@ const family_row RATIONAL_QUADRATIC_FAMILY = {
     .line_bounds = line_bounds,
     .log_volume = log_volume,
     .draw_log_radius = draw_log_radius,
+    .approximation = &RATIONAL_APPROXIMATION,
 };

@@ -67,6 +67,7 @@ static const family_row SLOPE_FAMILY = {
     .sensitivity = slope_sensitivity,
     .logarithm = slope_logarithm,
     .enclose = enclose_slope,
+    .approximation = &STUDENT_SLOPE_APPROXIMATION,
 };
 
 static bool student_derivative(double shape, derivative *out)
@@ -235,4 +236,5 @@ const family_row STUDENT_FAMILY = {
     .line_bounds = line_bounds,
     .log_volume = log_volume,
     .draw_log_radius = draw_log_radius,
+    .approximation = &STUDENT_APPROXIMATION,
 };
