@@ -58,6 +58,7 @@ enum {
 };
 
 #define UNROLL _Pragma("GCC unroll 16")
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a name to declare. */
 #define FOR_STRIP(v)                                                                               \
     UNROLL                                                                                         \
     for (size_t v = 0; v < STRIP_VECTORS; v++)

@@ -60,23 +60,23 @@ static double level_of(const problem *task)
     return task->is_retry ? RETRY_LEVEL : task->eps >= task->rel ? 1 : TYPICAL_LEVEL;
 }
 
-tile *block_start(block *work, bool is_single, double allowed)
+pair_tile *block_start(block *work, bool is_single, double allowed)
 {
     const problem *task = work->task;
     const tile_recipe recipe =
         tile_recipe_within(work->sum, &work->targets, is_single,
                            allowed, level_of(task));
-    tile *chosen = is_single ? &work->in_float : &work->in_double;
+    pair_tile *chosen = is_single ? &work->in_float : &work->in_double;
     tile_start(chosen, &recipe, &work->targets, work->sums, work->errors);
     return chosen;
 }
 
-tile *block_start_fastest(block *work, double share)
+pair_tile *block_start_fastest(block *work, double share)
 {
     const problem *task = work->task;
     const double allowed = share * greater(task->eps, task->rel);
     if (work->has_float && block_may_use_float(task)) {
-        tile *single = block_start(work, true, allowed);
+        pair_tile *single = block_start(work, true, allowed);
         if (tile_recipe_error(work->sum, &single->recipe, level_of(task)) <= allowed) {
             return single;
         }

@@ -11,7 +11,7 @@ typedef struct block {
     size_t width;
     row_list rows;
     tile_targets targets;
-    tile in_double, in_float; /* the latter only if `has_float` */
+    pair_tile in_double, in_float; /* the latter only if `has_float` */
     bool has_float;
     twofold *sums;
     double *errors; /* per target, as masses */
@@ -34,9 +34,9 @@ kdelb_status block_new(scope *call, const problem *task, const tile_sum *sum, si
 void block_aim(block *work, row_list rows, const double *points, const uint32_t *positions);
 
 /* Starts one of the tiles, on the fastest recipe within a relative error, or else the best. */
-tile *block_start(block *work, bool is_single, double allowed);
+pair_tile *block_start(block *work, bool is_single, double allowed);
 /* Starts the float tile if it is within `share` of the goal, and else the double one. */
-tile *block_start_fastest(block *work, double share);
+pair_tile *block_start_fastest(block *work, double share);
 
 /* Delivers the sums, with `error` more for every target. The tiles have been flushed. */
 kdelb_status block_deliver(scope *call, block *work, ledger *book, pair_error relative,

@@ -56,14 +56,14 @@ static kdelb_status set_up(scope *call, const void *shared, void *workspace)
                      block_may_use_float(work->task), workspace);
 }
 
-static tile *start_block(const dense_job *work, block *targets, span rows)
+static pair_tile *start_block(const dense_job *work, block *targets, span rows)
 {
     block_aim(targets, rows_within(work->rows, rows.first, rows.count), NULL, NULL);
     return block_start_fastest(targets, work->share);
 }
 
 static kdelb_status finish_block(scope *call, const dense_job *work, block *targets,
-                                 const tile *pairs)
+                                 const pair_tile *pairs)
 {
     return block_deliver(call, targets, work->book, pairs->recipe.error, work->error,
                          !work->pairs_task.leaves_one_out);
@@ -75,7 +75,7 @@ static kdelb_status sum_slab(scope *call, const void *shared, void *workspace, s
     block *targets = workspace;
     const size_t slab = task % work->slabs;
     const span rows = piece_at(work->rows.count, work->block_size, task / work->slabs);
-    tile *pairs = start_block(work, targets, rows);
+    pair_tile *pairs = start_block(work, targets, rows);
     if (isfinite(pairs->recipe.error.fixed)) {
         TRY(tile_add(call, pairs, piece_at(work->sum->count, work->slab_size, slab)));
         TRY(tile_flush(call, pairs));
@@ -97,7 +97,7 @@ static kdelb_status join_slabs(scope *call, const void *shared, void *workspace,
     const dense_job *work = shared;
     block *targets = workspace;
     const span rows = piece_at(work->rows.count, work->block_size, task);
-    const tile *pairs = start_block(work, targets, rows);
+    const pair_tile *pairs = start_block(work, targets, rows);
     const size_t width = targets->width;
     for (size_t slab = 0; slab < work->slabs; slab++) {
         for (size_t i = 0; i < rows.count; i++) {

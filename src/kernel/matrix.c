@@ -26,7 +26,7 @@ typedef struct matrix_job {
 } matrix_job;
 
 typedef struct matrix_workspace {
-    tile pairs;
+    pair_tile pairs;
     careful_pairs careful;
     double *centre;
 } matrix_workspace;
@@ -146,7 +146,7 @@ static kdelb_status fill_block(scope *call, const void *shared, void *workspace,
     const matrix_job *work = shared;
     const frame *coordinates = work->sum.pairs->frame;
     matrix_workspace *space = workspace;
-    tile *pairs = &space->pairs;
+    pair_tile *pairs = &space->pairs;
     const span rows = piece_at(work->out.rows, ROWS_PER_TASK, task / work->tasks_across);
     const span cols = piece_at(work->out.cols, COLUMNS_PER_TASK, task % work->tasks_across);
     tile_targets targets = {.points = work->sum.pairs->targets->working.values +

@@ -31,7 +31,7 @@ static size_t panel_capacity(const tile_sum *sum, size_t strip, size_t size)
 }
 
 kdelb_status tile_new(scope *call, const tile_sum *sum, bool is_single, size_t most_targets,
-                      tile *out)
+                      pair_tile *out)
 {
     const frame *space = sum->pairs->frame;
     const size_t size = is_single ? sizeof(float) : sizeof(double);
@@ -39,7 +39,7 @@ kdelb_status tile_new(scope *call, const tile_sum *sum, bool is_single, size_t m
         is_single ? CPU_SELECT(tile_stages_float) : CPU_SELECT(tile_stages_double);
     const double unit = ldexp(1, ilogb(space->kernel.stretch) + 1);
     const bool is_manhattan = space->kernel.family->geometry == GEOMETRY_MANHATTAN;
-    *out = (tile){.sum = sum,
+    *out = (pair_tile){.sum = sum,
                   .profile = sum->slope ? &sum->slope->profile : &space->kernel,
                   .stages = stages,
                   .dim = space->dim,
@@ -65,7 +65,7 @@ kdelb_status tile_new(scope *call, const tile_sum *sum, bool is_single, size_t m
     return KDELB_OK;
 }
 
-static void clear_staging(tile *work)
+static void clear_staging(pair_tile *work)
 {
     work->staged = 0;
     work->staged_mass = 0;
@@ -74,7 +74,7 @@ static void clear_staging(tile *work)
     }
 }
 
-void tile_start(tile *work, const tile_recipe *recipe, const tile_targets *targets, twofold *sums,
+void tile_start(pair_tile *work, const tile_recipe *recipe, const tile_targets *targets, twofold *sums,
                 double *edge_errors)
 {
     work->recipe = *recipe;
@@ -85,7 +85,7 @@ void tile_start(tile *work, const tile_recipe *recipe, const tile_targets *targe
     clear_staging(work);
 }
 
-static void append(tile *work, span sources)
+static void append(pair_tile *work, span sources)
 {
     uint32_t *slots = work->staging + work->staged;
     for (size_t i = 0; i < sources.count; i++) {
@@ -104,7 +104,7 @@ static void append(tile *work, span sources)
     work->staged += sources.count;
 }
 
-static void pack_staged(tile *work)
+static void pack_staged(pair_tile *work)
 {
     if (!work->targets_are_packed) {
         work->stages->pack_targets(work);
@@ -113,14 +113,14 @@ static void pack_staged(tile *work)
     work->stages->pack_sources(work);
 }
 
-void tile_stage(tile *work, span sources)
+void tile_stage(pair_tile *work, span sources)
 {
     clear_staging(work);
     append(work, sources);
     pack_staged(work);
 }
 
-static kdelb_status apply_custom_profile(scope *call, tile *work, span targets)
+static kdelb_status apply_custom_profile(scope *call, pair_tile *work, span targets)
 {
     double *u = (double *)work->buffer + TILE_ROWS * work->capacity;
     for (size_t row = 0; row < targets.count; row++) {
@@ -136,7 +136,7 @@ static kdelb_status apply_custom_profile(scope *call, tile *work, span targets)
     return KDELB_OK;
 }
 
-kdelb_status tile_values(scope *call, tile *work, span targets, const double **values)
+kdelb_status tile_values(scope *call, pair_tile *work, span targets, const double **values)
 {
     work->stages->geometry(work, targets);
     work->stages->profile(work, targets);
@@ -144,7 +144,7 @@ kdelb_status tile_values(scope *call, tile *work, span targets, const double **v
     return work->profile->custom ? apply_custom_profile(call, work, targets) : KDELB_OK;
 }
 
-static bool leaves_out_any(const tile *work)
+static bool leaves_out_any(const pair_tile *work)
 {
     for (size_t target = 0; work->targets.own && target < work->targets.count; target++) {
         if (work->own_slots[target] != NO_SOURCE) {
@@ -154,7 +154,7 @@ static bool leaves_out_any(const tile *work)
     return false;
 }
 
-kdelb_status tile_flush(scope *call, tile *work)
+kdelb_status tile_flush(scope *call, pair_tile *work)
 {
     if (work->staged == 0) {
         return KDELB_OK;
@@ -174,7 +174,7 @@ kdelb_status tile_flush(scope *call, tile *work)
     return scope_poll(call);
 }
 
-kdelb_status tile_add(scope *call, tile *work, span sources)
+kdelb_status tile_add(scope *call, pair_tile *work, span sources)
 {
     while (sources.count > 0) {
         const size_t taken = size_min(sources.count, work->capacity - work->staged);
@@ -190,7 +190,7 @@ kdelb_status tile_add(scope *call, tile *work, span sources)
 
 /* Moving u by `band` moves (1 - u)^shape by at most band times its slope. Below shape 1 that slope
  * is steepest at the edge, and across the edge the change is at most band^shape. */
-void tile_note_edge(tile *work, size_t target, double gap, double least_u)
+void tile_note_edge(pair_tile *work, size_t target, double gap, double least_u)
 {
     const double band = work->recipe.edge_band;
     const double shape = work->profile->shape;

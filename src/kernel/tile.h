@@ -74,24 +74,24 @@ double tile_recipe_error(const tile_sum *sum, const tile_recipe *recipe, double 
 /* Estimated seconds for one pair. */
 double tile_pair_seconds(const tile_sum *sum, bool is_single);
 
-typedef struct tile tile;
+typedef struct pair_tile pair_tile;
 
 /* The vector stages, in one precision. They work on the staged sources and on `buffer`. */
 typedef struct tile_stages {
     size_t strip, plan_size;
-    void (*pack_targets)(tile *work);
-    void (*pack_sources)(tile *work);
-    void (*geometry)(tile *work, span targets);
-    void (*profile)(tile *work, span targets);
-    void (*reduce)(tile *work, span targets);
-    void (*fused)(tile *work); /* all three, for one column and one chunk of axes */
+    void (*pack_targets)(pair_tile *work);
+    void (*pack_sources)(pair_tile *work);
+    void (*geometry)(pair_tile *work, span targets);
+    void (*profile)(pair_tile *work, span targets);
+    void (*reduce)(pair_tile *work, span targets);
+    void (*fused)(pair_tile *work); /* all three, for one column and one chunk of axes */
 } tile_stages;
 
 CPU_DECLARE(const tile_stages, tile_stages_float);
 CPU_DECLARE(const tile_stages, tile_stages_double);
 
 /* One thread's workspace, in one precision. */
-struct tile {
+struct pair_tile {
     const tile_sum *sum;
     const kdelb_kernel *profile;
     const tile_stages *stages;
@@ -115,19 +115,19 @@ struct tile {
 };
 
 kdelb_status tile_new(scope *call, const tile_sum *sum, bool is_single, size_t most_targets,
-                      tile *out);
-void tile_start(tile *work, const tile_recipe *recipe, const tile_targets *targets, twofold *sums,
+                      pair_tile *out);
+void tile_start(pair_tile *work, const tile_recipe *recipe, const tile_targets *targets, twofold *sums,
                 double *edge_errors);
 /* The sums include these sources by the next tile_flush at the latest. */
-kdelb_status tile_add(scope *call, tile *work, span sources);
-kdelb_status tile_flush(scope *call, tile *work);
+kdelb_status tile_add(scope *call, pair_tile *work, span sources);
+kdelb_status tile_flush(scope *call, pair_tile *work);
 
 /* For a double tile with no columns: stages up to a panel of sources, and then gives their values
  * for up to TILE_ROWS targets at a time, in rows of `capacity`. */
-void tile_stage(tile *work, span sources);
-kdelb_status tile_values(scope *call, tile *work, span targets, const double **values);
+void tile_stage(pair_tile *work, span sources);
+kdelb_status tile_values(scope *call, pair_tile *work, span targets, const double **values);
 
 /* Adds to a target's edge error, from the least |1 - u| and the least u among the staged pairs. */
-void tile_note_edge(tile *work, size_t target, double gap, double least_u);
+void tile_note_edge(pair_tile *work, size_t target, double gap, double least_u);
 
 #endif

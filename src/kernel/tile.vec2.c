@@ -12,22 +12,22 @@ enum {
     FUSED_SQUARE_ROWS = 3
 };
 
-SPECIALISED size_t strips_of(const tile *work)
+SPECIALISED size_t strips_of(const pair_tile *work)
 {
     return pieces_of(work->staged, STRIP);
 }
 
-SPECIALISED vec *row_of(const tile *work, void *rows, size_t row)
+SPECIALISED vec *row_of(const pair_tile *work, void *rows, size_t row)
 {
     return (vec *)((real *)rows + row * work->capacity);
 }
 
-SPECIALISED bool is_centred(const tile *work)
+SPECIALISED bool is_centred(const pair_tile *work)
 {
     return work->recipe.is_single || work->recipe.by_products;
 }
 
-SPECIALISED bool needs_norms(const tile *work)
+SPECIALISED bool needs_norms(const pair_tile *work)
 {
     return work->recipe.by_products && work->profile->family->geometry == GEOMETRY_EUCLIDEAN;
 }
@@ -41,7 +41,7 @@ SPECIALISED void store_narrowed(real *to, wide value)
     *(narrowed *)to = __builtin_convertvector(value, narrowed);
 }
 
-static void pack_targets(tile *work)
+static void pack_targets(pair_tile *work)
 {
     *(profile_plan *)work->plan =
         profile_plan_for(work->profile, work->scale, work->recipe.exponential);
@@ -63,7 +63,7 @@ static void pack_targets(tile *work)
 }
 
 /* Packs WIDE_LANES sources from `slot` on. */
-SPECIALISED void pack_points(tile *work, size_t slot, const size_t starts[WIDE_LANES])
+SPECIALISED void pack_points(pair_tile *work, size_t slot, const size_t starts[WIDE_LANES])
 {
     const size_t dim = work->dim;
     const double *points = work->sum->points;
@@ -97,7 +97,7 @@ SPECIALISED void pack_points(tile *work, size_t slot, const size_t starts[WIDE_L
     store_narrowed((real *)work->panel_norms + slot, needs_norms(work) ? norm : (wide){0});
 }
 
-static void pack_sources(tile *work)
+static void pack_sources(pair_tile *work)
 {
     const tile_sum *sum = work->sum;
     const size_t padded = strips_of(work) * STRIP;
@@ -165,7 +165,7 @@ SPECIALISED void set_terms(const vec *strip, const real *targets, size_t dim, si
     }
 }
 
-SPECIALISED void geometry_rows(tile *work, size_t target, size_t buffer_row, size_t rows,
+SPECIALISED void geometry_rows(pair_tile *work, size_t target, size_t buffer_row, size_t rows,
                                pair_term term)
 {
     const size_t dim = work->dim;
@@ -192,7 +192,7 @@ SPECIALISED void geometry_rows(tile *work, size_t target, size_t buffer_row, siz
     }
 }
 
-SPECIALISED void geometry_of(tile *work, span targets, pair_term term)
+SPECIALISED void geometry_of(pair_tile *work, span targets, pair_term term)
 {
     /* A difference needs a register of its own, which leaves room for fewer targets. */
     const size_t rows = term == TERM_PRODUCT ? TILE_ROWS : TILE_ROWS / 2;
@@ -205,7 +205,7 @@ SPECIALISED void geometry_of(tile *work, span targets, pair_term term)
     }
 }
 
-static void geometry_stage(tile *work, span targets)
+static void geometry_stage(pair_tile *work, span targets)
 {
     const geometry form = work->profile->family->geometry;
     if (work->recipe.by_products) {
@@ -226,14 +226,14 @@ static void geometry_stage(tile *work, span targets)
 
 /* ---- profile ---- */
 
-SPECIALISED void note_edge(tile *work, vector_profile profile, size_t target, edge_watch edge)
+SPECIALISED void note_edge(pair_tile *work, vector_profile profile, size_t target, edge_watch edge)
 {
     if (profile == PROFILE_POLYWEIGHT) {
         tile_note_edge(work, target, vec_least(edge.gap), vec_least(edge.least_u));
     }
 }
 
-SPECIALISED void profile_rows(tile *work, vector_profile profile, span targets)
+SPECIALISED void profile_rows(pair_tile *work, vector_profile profile, span targets)
 {
     const profile_plan plan = *(const profile_plan *)work->plan;
     const size_t vectors = strips_of(work) * STRIP_VECTORS;
@@ -256,7 +256,7 @@ SPECIALISED void profile_rows(tile *work, vector_profile profile, span targets)
 
 /* ---- all three stages in registers ---- */
 
-SPECIALISED void fuse_rows(tile *work, const profile_plan *plan, vector_profile profile,
+SPECIALISED void fuse_rows(pair_tile *work, const profile_plan *plan, vector_profile profile,
                            size_t target, size_t rows, pair_term term)
 {
     const size_t dim = work->dim;
@@ -298,7 +298,7 @@ SPECIALISED void fuse_rows(tile *work, const profile_plan *plan, vector_profile 
     }
 }
 
-SPECIALISED void fuse_targets(tile *work, vector_profile profile, size_t rows, pair_term term)
+SPECIALISED void fuse_targets(pair_tile *work, vector_profile profile, size_t rows, pair_term term)
 {
     const profile_plan plan = *(const profile_plan *)work->plan;
     size_t target = 0;
@@ -317,7 +317,7 @@ SPECIALISED void fuse_targets(tile *work, vector_profile profile, size_t rows, p
     }
 }
 
-SPECIALISED void run_profile(tile *work, vector_profile profile, span targets, bool is_fused)
+SPECIALISED void run_profile(pair_tile *work, vector_profile profile, span targets, bool is_fused)
 {
     if (!is_fused) {
         profile_rows(work, profile, targets);
@@ -328,7 +328,7 @@ SPECIALISED void run_profile(tile *work, vector_profile profile, span targets, b
     }
 }
 
-SPECIALISED void run_any_profile(tile *work, span targets, bool is_fused)
+SPECIALISED void run_any_profile(pair_tile *work, span targets, bool is_fused)
 {
     switch (work->profile->family->profile) {
     case PROFILE_EXPONENTIAL:
@@ -354,12 +354,12 @@ SPECIALISED void run_any_profile(tile *work, span targets, bool is_fused)
     }
 }
 
-static void profile_stage(tile *work, span targets)
+static void profile_stage(pair_tile *work, span targets)
 {
     run_any_profile(work, targets, false);
 }
 
-static void fused_stage(tile *work)
+static void fused_stage(pair_tile *work)
 {
     run_any_profile(work, (span){0, work->targets.count}, true);
 }
@@ -376,7 +376,7 @@ SPECIALISED real strip_sum(const vec totals[STRIP_VECTORS])
 }
 
 /* Adds the products of `rows` buffer rows with one column of weights. */
-SPECIALISED void reduce_rows(tile *work, size_t target, size_t buffer_row, size_t rows)
+SPECIALISED void reduce_rows(pair_tile *work, size_t target, size_t buffer_row, size_t rows)
 {
     const size_t columns = work->sum->columns;
     const size_t vectors = strips_of(work) * STRIP_VECTORS;
@@ -401,7 +401,7 @@ SPECIALISED void reduce_rows(tile *work, size_t target, size_t buffer_row, size_
     }
 }
 
-static void reduce_gradient(tile *work, size_t target, size_t buffer_row)
+static void reduce_gradient(pair_tile *work, size_t target, size_t buffer_row)
 {
     const size_t dim = work->dim;
     const size_t vectors = strips_of(work) * STRIP_VECTORS;
@@ -441,7 +441,7 @@ static void reduce_gradient(tile *work, size_t target, size_t buffer_row)
     }
 }
 
-static void reduce_stage(tile *work, span targets)
+static void reduce_stage(pair_tile *work, span targets)
 {
     if (!work->sum->slope && targets.count == TILE_ROWS) {
         reduce_rows(work, targets.first, 0, TILE_ROWS);

@@ -8,12 +8,20 @@ measure.pin_to_one_cpu()
 
 import binding
 import direct
+import headline
+import scaling
 
 SECTIONS = {
     "jax": direct.against_jax,
     "families": direct.families,
     "direct-threads": direct.threads,
     "small": direct.small_calls,
+    "peers": headline.against_peers,
+    "density": headline.default_density,
+    "growth": scaling.growth,
+    "planner": scaling.planner,
+    "threads": scaling.threads,
+    "handles": scaling.entry_points,
 }
 
 

@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from ctypes import byref, c_double, c_int32, c_size_t, c_ssize_t, c_uint32, c_uint64, c_void_p
@@ -116,11 +117,25 @@ def view(values: Floats | None) -> Array:
 
 
 @cache
-def context(threads: int) -> c_void_p:
+def context_for(threads: int) -> c_void_p:
     handle = c_void_p()
     options = ContextOptions(ctypes.sizeof(ContextOptions), threads)
     check(library.kdelb_context_new(byref(options), byref(handle)))
     return handle
+
+
+@contextmanager
+def deadline(seconds: float) -> Iterator[c_void_p]:
+    """A context of one thread whose calls are cancelled after this long."""
+    end = time.perf_counter() + seconds
+    progress = ctypes.CFUNCTYPE(ctypes.c_int, c_void_p, c_double)(lambda *_: time.perf_counter() > end)
+    options = ContextOptions(ctypes.sizeof(ContextOptions), 1, 0, ctypes.cast(progress, c_void_p))
+    handle = c_void_p()
+    check(library.kdelb_context_new(byref(options), byref(handle)))
+    try:
+        yield handle
+    finally:
+        library.kdelb_context_free(handle)
 
 
 @cache
@@ -138,13 +153,14 @@ def kernel_sum(
     targets: Floats,
     settings: Settings,
     weights: Floats | None = None,
+    context: c_void_p | None = None,
 ) -> tuple[Floats, str]:
     """The sums, and the name of the engine that ran."""
     out = np.empty((len(targets), *(() if weights is None else weights.shape[1:])))
     info = KdeInfo(ctypes.sizeof(KdeInfo))
     check(
         library.kdelb_kde_sum(
-            context(settings.threads),
+            context or context_for(settings.threads),
             kernel_handle(kernel),
             view(sources),
             view(weights),
@@ -161,7 +177,7 @@ def kernel_sum(
 def prepared(kernel: Kernel, sources: Floats, settings: Settings) -> Iterator[c_void_p]:
     """A kdelb_kde handle with unit weights."""
     handle = c_void_p()
-    inputs = (context(settings.threads), kernel_handle(kernel), view(sources), view(None))
+    inputs = (context_for(settings.threads), kernel_handle(kernel), view(sources), view(None))
     check(library.kdelb_kde_new(*inputs, byref(settings.options()), byref(handle)))
     try:
         yield handle
@@ -173,7 +189,7 @@ def density(points: Floats, at: Floats, threads: int = 1) -> Floats:
     """The default density of `points`, made, evaluated and freed."""
     handle = c_void_p()
     out = np.empty(len(at))
-    check(library.kdelb_density_new(context(threads), view(points), view(None), None, byref(handle)))
+    check(library.kdelb_density_new(context_for(threads), view(points), view(None), None, byref(handle)))
     try:
         check(library.kdelb_density_pdf(handle, view(at), view(out)))
     finally:

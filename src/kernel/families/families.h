@@ -2,7 +2,7 @@
 #ifndef KDELB_SRC_FAMILIES_H
 #define KDELB_SRC_FAMILIES_H
 
-#include "src/kernel/approximation.h"
+#include "src/kernel/approximation/approximation.h"
 
 extern const family_row GAUSSIAN_FAMILY, LAPLACIAN_FAMILY, EXP_DOT_FAMILY,
     RATIONAL_QUADRATIC_FAMILY, STUDENT_FAMILY, MATERN_FAMILY, POLYWEIGHT_FAMILY;

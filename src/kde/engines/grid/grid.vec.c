@@ -56,7 +56,8 @@ typedef struct located {
 SPECIALISED void locate(const grid *mesh, const block_points *block, span some, size_t dim, located *out)
 {
     const double *points = block->points + some.first * dim;
-    for (size_t i = 0; i < some.count; i++) {
+    const bool is_in_place = dim == 1 && some.count == BATCH;
+    for (size_t i = 0; !is_in_place && i < some.count; i++) {
         UNROLL
         for (size_t axis = 0; axis < dim; axis++) {
             out->fractions[axis][i] = points[i * dim + axis];
@@ -71,7 +72,7 @@ SPECIALISED void locate(const grid *mesh, const block_points *block, span some, 
         for (size_t axis = dim; axis-- > 0;) {
             /* Measured from the middle of the block's first cell. */
             const double offset = (key_field(block->key, axis) - KEY_MIDDLE - 0.5) * side + 0.5;
-            const vec position = (vec_load(out->fractions[axis] + i) - mesh->origin[axis]) * gain - offset;
+            const vec position = (vec_load((is_in_place ? points : out->fractions[axis]) + i) - mesh->origin[axis]) * gain - offset;
             const vec cell = vec_min(vec_max((position + ROUNDER) - ROUNDER, vec_all(0)), vec_all(side - 1));
             vec_store(out->fractions[axis] + i, position - cell);
             start = vec_fma(start, row_step, cell);

@@ -117,7 +117,7 @@ static void flush_batch(visit *turn, size_t order)
     }
     /* At a single point, only the value or the gradient is wanted. */
     const size_t local_order = turn->own->corner > 0 ? order : size_min(order, work->task->slope ? 2 : 1);
-    CPU_SELECT(expansion_vector)->translate(&work->plan->terms, sources, work->plan->moments, work->task->weights->columns, order, local_order, turn->local, turn->state->scratch);
+    CPU_SELECT(terms_vector)->translate(&work->plan->terms, sources, work->plan->moments, work->task->weights->columns, order, local_order, turn->local, turn->state->scratch);
     turn->books.order = size_max(turn->books.order, local_order);
     sources->count = 0;
 }
@@ -295,8 +295,8 @@ static kdelb_status sum_near_field(scope *call, const visit *turn, span open, do
     const source_index *index = &work->plan->index;
     const size_t dim = index->tree.dim;
     const double goal = goal_with(task, turn->books.assured);
-    tile *in_double = block_start(&state->targets, false, DOUBLE_SHARE * greater(task->eps, task->rel));
-    tile *in_float = state->targets.has_float ? block_start(&state->targets, true, goal) : NULL;
+    pair_tile *in_double = block_start(&state->targets, false, DOUBLE_SHARE * greater(task->eps, task->rel));
+    pair_tile *in_float = state->targets.has_float ? block_start(&state->targets, true, goal) : NULL;
     const double room = (FAR_SHARE + FLOAT_SHARE) * goal - turn->books.error;
     const double *box = tree_box(&work->targets, turn->node);
     double mass_left = 0;
@@ -336,7 +336,7 @@ static kdelb_status finish_block(scope *call, const visit *turn, span open, span
     const size_t columns = task->weights->columns;
     const cluster at = {points, turn->own->centre, targets.count, task->pairs.frame->kernel.stretch};
     for (size_t col = 0; turn->books.order > (task->slope != NULL) && col < columns; col++) {
-        CPU_SELECT(expansion_vector)->evaluate(&work->plan->terms, turn->books.order, turn->local + col * (local_size(work) / columns), &at,
+        CPU_SELECT(terms_vector)->evaluate(&work->plan->terms, turn->books.order, turn->local + col * (local_size(work) / columns), &at,
                        task->slope ? 1 / work->slope_unit : 0, sums->sums + col * (sums->width / columns), sums->width, state->scratch);
     }
     const double error = (task->is_plan_fixed ? turn->books.worst_pair : turn->books.error) + float_error;

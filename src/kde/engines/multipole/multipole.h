@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "src/kde/block.h"
-#include "src/kde/engines/multipole/expansion.h"
+#include "src/kde/engines/multipole/terms.h"
 #include "src/kde/index.h"
 
 enum {

@@ -83,7 +83,7 @@ static double mean_radius(const raising *work, size_t number)
     }
     const cluster points = {index->tree.points + node.first * dim, own->centre, node.count, work->stretch / own->radius};
     const strided masses = {strided_row(index->masses, node.first), index->masses.stride};
-    const double total = CPU_SELECT(expansion_vector)->power_sum(dim, &points, masses, half_power);
+    const double total = CPU_SELECT(terms_vector)->power_sum(dim, &points, masses, half_power);
     const double mean = (total * BOUND_SLACK + DBL_MIN) / index->node_masses[number];
     return own->radius * lesser(pow(mean, 0.5 / (double)half_power), 1);
 }
@@ -111,7 +111,7 @@ static kdelb_status raise_nodes(scope *call, const void *shared, void *workspace
         if (!node.child) {
             const cluster points = {sources->points + node.first * sources->dim, centre, node.count, work->stretch};
             const strided weights = {strided_row(plan->index.weights, node.first) + col, plan->index.weights.stride};
-            CPU_SELECT(expansion_vector)->gather(&plan->terms, &points, weights, moments, scratch);
+            CPU_SELECT(terms_vector)->gather(&plan->terms, &points, weights, moments, scratch);
             continue;
         }
         memset(moments, 0, terms * sizeof *moments);

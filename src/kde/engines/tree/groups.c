@@ -76,7 +76,7 @@ static kdelb_status assign_rows(scope *call, const void *shared, void *workspace
     for (size_t i = 0; i < count * count; i++) {
         margins[i] = INFINITY;
     }
-    tile pairs;
+    pair_tile pairs;
     double *gathered = NULL;
     double *squares = NULL;
     ALLOCATE_ZEROED(call, gathered, (POINTS_PER_BLOCK + 1) * dim);

@@ -35,7 +35,7 @@ typedef struct walk {
     walker *state;
     const double *box;
     drift moved;
-    tile *main, *spare; /* `spare` is the float tile where the main one is double */
+    pair_tile *main, *spare; /* `spare` is the float tile where the main one is double */
     bool has_used_main;
     double allowance;
     double doubt, assured; /* running sums over the heap; `assured` bounds its gauges from below */
@@ -264,7 +264,7 @@ static void start_tiles(walk *run)
     if (targets->has_float && !run->main->recipe.is_single && !task->pairs.frame->kernel.family->has_edge) {
         /* Room for the product form, whose error grows with the dimension. */
         const double allowed = 2e-6 * (double)task->pairs.frame->dim;
-        tile *single = block_start(targets, true, allowed);
+        pair_tile *single = block_start(targets, true, allowed);
         run->spare = isfinite(single->recipe.error.fixed) ? single : NULL;
     }
 }

@@ -1,6 +1,6 @@
 /* Each lane holds a different point, or a different source node. Sums run from the highest degree
  * down, so that the large terms meet few roundings. */
-#include "src/kde/engines/multipole/expansion.h"
+#include "src/kde/engines/multipole/terms.h"
 
 #include "lib/vector/wide.h"
 
@@ -190,4 +190,4 @@ static void evaluate(const term_table *table, size_t order, const double *local,
     }
 }
 
-const expansion_routines VECTOR_NAME(expansion_vector) = {gather, power_sum, translate, evaluate};
+const term_routines VECTOR_NAME(terms_vector) = {gather, power_sum, translate, evaluate};

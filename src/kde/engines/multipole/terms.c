@@ -1,4 +1,4 @@
-#include "src/kde/engines/multipole/expansion.h"
+#include "src/kde/engines/multipole/terms.h"
 
 #include "lib/call/memory.h"
 

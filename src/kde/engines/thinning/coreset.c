@@ -8,8 +8,8 @@
 #include "lib/call/memory.h"
 #include "lib/numeric/tree.h"
 #include "src/kde/dense.h"
-#include "src/kde/engines/halving.h"
-#include "src/kernel/approximation.h"
+#include "src/kde/engines/thinning/halving.h"
+#include "src/kernel/approximation/approximation.h"
 
 enum {
     LEAF_SIZE = 12,

@@ -6,7 +6,7 @@
  * to |h|^2. The first term has opposite signs in the two directions, and the better one is taken.
  * The running total is c^T K c for the computed kernel values. If each is within e of the true one,
  * the total is within e |c|_1^2 of the true square. */
-#include "src/kde/engines/halving.h"
+#include "src/kde/engines/thinning/halving.h"
 
 #include "lib/call/memory.h"
 
@@ -35,7 +35,7 @@ typedef struct halving_job {
 typedef struct halver {
     /* The block's sources with the changes as weights, and with none. */
     tile_sum changed, bare;
-    tile earlier_pairs, group_pairs;
+    pair_tile earlier_pairs, group_pairs;
     double *changes;  /* block x columns, over each column's 1-norm */
     double *inverses; /* of those norms */
     double *centre;
@@ -102,7 +102,7 @@ static kdelb_status measure_group(scope *call, const halving_job *work, halver *
     TRY(tile_add(call, &state->earlier_pairs, (span){0, group.first}));
     TRY(tile_flush(call, &state->earlier_pairs));
 
-    tile *pairs = &state->group_pairs;
+    pair_tile *pairs = &state->group_pairs;
     tile_start(pairs, &recipe, &targets, NULL, NULL);
     for (size_t panel = 0; panel < pieces_of(group.count, pairs->capacity); panel++) {
         const span sources = piece_at(group.count, pairs->capacity, panel);

@@ -1,6 +1,6 @@
 /* An expansion's arithmetic, on a block of points at a time. Both sweeps walk the tree of monomials
  * depth first, so that a block's state stays in registers and only the moments stream past. */
-#include "src/kernel/expansion.h"
+#include "src/kernel/approximation/expansion.h"
 #include "lib/vector/elementary.h"
 #include "lib/vector/wide.h"
 

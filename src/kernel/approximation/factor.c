@@ -1,7 +1,7 @@
 /* Low-rank factors of the kernel matrix: an expansion's terms, written out for every point. */
 #include "lib/call/memory.h"
 #include "lib/call/parallel.h"
-#include "src/kernel/expansion.h"
+#include "src/kernel/approximation/expansion.h"
 
 static const double SECONDS_PER_ENTRY = 2e-9;
 

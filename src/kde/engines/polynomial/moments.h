@@ -7,7 +7,7 @@
 #define KDELB_SRC_MOMENTS_H
 
 #include "src/kde/engine.h"
-#include "src/kernel/expansion.h"
+#include "src/kernel/approximation/expansion.h"
 
 enum {
     BLOCKS_PER_FLUSH = 32,

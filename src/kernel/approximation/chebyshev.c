@@ -2,7 +2,7 @@
 #include <float.h>
 #include <string.h>
 
-#include "src/kernel/approximation.h"
+#include "src/kernel/approximation/approximation.h"
 
 enum {
     FIT_SEARCH_STEPS = 18,

@@ -1,4 +1,4 @@
-#include "src/kde/engines/moments.h"
+#include "src/kde/engines/polynomial/moments.h"
 
 #include "lib/call/memory.h"
 

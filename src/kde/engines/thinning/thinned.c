@@ -1,4 +1,4 @@
-#include "src/kde/engines/thinned.h"
+#include "src/kde/engines/thinning/thinned.h"
 
 #include "lib/call/memory.h"
 #include "src/kde/dense.h"

@@ -1,5 +1,5 @@
 /* The approximate degree of a profile: the least of the bounds that apply to it. */
-#include "src/kernel/approximation.h"
+#include "src/kernel/approximation/approximation.h"
 
 enum {
     SEARCH_STEPS = 64

@@ -4,7 +4,7 @@
 #include "lib/vector/ranges.h"
 #include "src/kde/dense.h"
 #include "src/kde/engines/goal.h"
-#include "src/kde/engines/moments.h"
+#include "src/kde/engines/polynomial/moments.h"
 
 enum {
     /* A look at this many points rules most problems out. */

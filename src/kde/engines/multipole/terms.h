@@ -7,8 +7,8 @@
  *
  * An expansion of order p keeps |a| + |b| < p. A node's moments sum the middle factor over its
  * sources, and a local expansion holds the coefficients of the last. */
-#ifndef KDELB_SRC_MULTIPOLE_EXPANSION_H
-#define KDELB_SRC_MULTIPOLE_EXPANSION_H
+#ifndef KDELB_SRC_MULTIPOLE_TERMS_H
+#define KDELB_SRC_MULTIPOLE_TERMS_H
 
 #include "src/kernel/tile.h"
 
@@ -64,7 +64,7 @@ typedef struct batch {
 } batch;
 
 /* `scratch` is aligned, with VECTOR_ROOM doubles for each cell of the cube and thrice each term. */
-typedef struct expansion_routines {
+typedef struct term_routines {
     /* Sets the moments of one column of weights. */
     void (*gather)(const term_table *table, const cluster *sources, strided weights, double *moments,
                    double *scratch);
@@ -78,8 +78,8 @@ typedef struct expansion_routines {
      * lie `stride` apart. */
     void (*evaluate)(const term_table *table, size_t order, const double *local, const cluster *targets,
                      double slope_gain, twofold *sums, size_t stride, double *scratch);
-} expansion_routines;
+} term_routines;
 
-CPU_DECLARE(const expansion_routines, expansion_vector);
+CPU_DECLARE(const term_routines, terms_vector);
 
 #endif

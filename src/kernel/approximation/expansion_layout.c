@@ -2,7 +2,7 @@
 #include "lib/call/memory.h"
 #include "lib/call/parallel.h"
 #include "lib/vector/ranges.h"
-#include "src/kernel/expansion.h"
+#include "src/kernel/approximation/expansion.h"
 
 enum {
     VALUES_PER_POLL = 1 << 22

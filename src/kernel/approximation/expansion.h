@@ -13,7 +13,7 @@
 #define KDELB_SRC_EXPANSION_H
 
 #include "lib/vector/cpu.h"
-#include "src/kernel/approximation.h"
+#include "src/kernel/approximation/approximation.h"
 #include "src/kernel/frame.h"
 
 enum {

@@ -4,7 +4,7 @@
 #ifndef KDELB_SRC_HALVING_H
 #define KDELB_SRC_HALVING_H
 
-#include "src/kde/engines/thinned.h"
+#include "src/kde/engines/thinning/thinned.h"
 
 enum {
     /* Pairs are made within groups of this many adjacent sources. */

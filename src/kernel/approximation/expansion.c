@@ -1,5 +1,5 @@
 /* The choice of an expansion's form and degree, and its error analysis. */
-#include "src/kernel/expansion.h"
+#include "src/kernel/approximation/expansion.h"
 
 #include "lib/call/memory.h"
 #include "lib/vector/exp_polynomial.h"

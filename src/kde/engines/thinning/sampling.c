@@ -2,7 +2,7 @@
  * all targets and columns. */
 #include "lib/call/memory.h"
 #include "src/kde/dense.h"
-#include "src/kde/engines/thinned.h"
+#include "src/kde/engines/thinning/thinned.h"
 
 enum {
     SOURCES_PER_POLL = 1 << 20,
