@@ -116,7 +116,7 @@ static kdelb_status prepare(scope *call, const problem *task, const void *earlie
         TRY(bins_tabulate(call, &space->kernel, plan->terms.order, &plan->bins));
     }
     TRY(index_weigh(call, task, &plan->index));
-    return moments_new(call, task, plan);
+    return raise_moments(call, task, plan);
 }
 
 /* Each task descends one subtree from the sources' root. That repeats a few distant interactions,

@@ -42,7 +42,7 @@ typedef struct multipole_plan {
 
 kdelb_status balls_new(scope *call, const tree *nodes, double stretch, const ball **out);
 kdelb_status bins_tabulate(scope *call, const kdelb_kernel *kernel, size_t order, const distance_bin **out);
-kdelb_status moments_new(scope *call, const problem *task, multipole_plan *plan);
+kdelb_status raise_moments(scope *call, const problem *task, multipole_plan *plan);
 
 static inline size_t bin_of(double distance)
 {

@@ -130,7 +130,7 @@ static kdelb_status raise_nodes(scope *call, const void *shared, void *workspace
     return KDELB_OK;
 }
 
-kdelb_status moments_new(scope *call, const problem *task, multipole_plan *plan)
+kdelb_status raise_moments(scope *call, const problem *task, multipole_plan *plan)
 {
     const tree *sources = &plan->index.tree;
     const size_t each = task->weights->columns * plan->terms.below[plan->terms.order];
