@@ -93,7 +93,7 @@ static int solve(const kdelb_kde *kde, size_t count, double *residual, double *s
 static double prediction_error(const kdelb_kde *kde, kdelb_array solution, uint64_t *seed)
 {
     double *points = random_points(TEST_COUNT, seed);
-    double errors[TEST_COUNT];
+    double errors[TEST_COUNT] = {0};
     check(kdelb_kde_apply(kde, solution, kdelb_f64(points, TEST_COUNT, 2),
                           kdelb_f64(errors, TEST_COUNT, 1), NULL));
     for (size_t i = 0; i < TEST_COUNT; i++) {
