@@ -9,6 +9,8 @@ project(kdelb VERSION ${version} LANGUAGES C
 option(BUILD_TESTING "Build the tests" ${kdelb_IS_TOP_LEVEL})
 option(KDELB_EXAMPLES "Build the examples" ${kdelb_IS_TOP_LEVEL})
 option(KDELB_WERROR "Treat warnings as errors" OFF)
+option(KDELB_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(KDELB_LINT "Configure for clang-tidy, which needs each vector source on one path only" OFF)
 
 if(NOT CMAKE_SIZEOF_VOID_P EQUAL 8)
     message(FATAL_ERROR "libkdelb needs a 64-bit platform")
@@ -27,6 +29,13 @@ pkg_check_modules(KDELB_NEEDS REQUIRED IMPORTED_TARGET openblas lapacke mpfr>=4.
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wstrict-prototypes -Wvla
                     -Wformat=2 -Wundef $<$<BOOL:${KDELB_WERROR}>:-Werror>)
+
+if(KDELB_SANITIZE)
+    # Unrolled copies of the vector code would take minutes to instrument, and add no coverage.
+    add_compile_definitions(KDELB_COMPACT)
+    add_compile_options(-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
+    add_link_options(-fsanitize=address,undefined)
+endif()
 
 # What every source of the library, and every test of its insides, is compiled with. The error
 # bounds count roundings, so nothing may be fused unless the source says so.
@@ -50,6 +59,7 @@ set_target_properties(kdelb PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PR
                                        LINK_DEPENDS ${version_script} LINKER_LANGUAGE C)
 
 include(cmake/install.cmake)
+include(cmake/abi.cmake)
 
 if(KDELB_EXAMPLES)
     add_subdirectory(examples)

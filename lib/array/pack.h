@@ -34,7 +34,8 @@ static inline row_list rows_within(row_list rows, size_t first, size_t count)
     return (row_list){rows.index ? rows.index + first : NULL, rows.first + first, count};
 }
 
-/* These rows of row-major values, side by side: in place if they are already, and else in `room`. */
+/* These rows of row-major values, side by side: in place if they are already, and else in `room`.
+ */
 const double *rows_gather(const double *values, size_t cols, row_list rows, double *room);
 
 /* Stores row-major values in columns [first_col, first_col + cols) of a checked F64 or F32 output.

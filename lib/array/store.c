@@ -31,7 +31,8 @@ SPECIALISED size_t store_as(kdelb_array out, row_list rows, size_t first_col, si
 kdelb_status store(scope *call, kdelb_array out, row_list rows, size_t first_col, size_t cols,
                    const double *values)
 {
-    const bool is_contiguous = !rows.index && (cols == 1 || out.col_stride == 1) && (rows.count == 1 || out.row_stride == (ptrdiff_t)cols);
+    const bool is_contiguous = !rows.index && (cols == 1 || out.col_stride == 1) &&
+                               (rows.count == 1 || out.row_stride == (ptrdiff_t)cols);
     if (out.type == KDELB_F64 && is_contiguous) {
         memcpy(element_at(out, rows.first, first_col), values, rows.count * cols * sizeof *values);
         return KDELB_OK;

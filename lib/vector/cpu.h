@@ -29,7 +29,14 @@ cpu_path cpu_path_in_use(void);
 #define CPU_SELECT(name) (&name##_generic)
 #endif
 
-/* For a routine whose constant arguments must fold into each caller. */
+/* For a routine whose constant arguments must fold into each caller, and a loop that must unroll.
+ */
+#if defined(__OPTIMIZE__) && !defined(KDELB_COMPACT)
 #define SPECIALISED static inline __attribute__((always_inline))
+#define UNROLL _Pragma("GCC unroll 16")
+#else
+#define SPECIALISED static inline
+#define UNROLL
+#endif
 
 #endif

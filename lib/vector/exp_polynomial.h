@@ -37,7 +37,7 @@ static inline bool power_is_by_products(double exponent)
 /* Of the vector power, in multiply-adds. */
 static inline double power_cost(double exponent)
 {
-    return !power_is_by_products(exponent) ? 40 : exponent + (exponent > (int)exponent ? 16 : 0);
+    return !power_is_by_products(exponent) ? 50 : exponent + (exponent > (int)exponent ? 16 : 0);
 }
 
 #endif

@@ -57,7 +57,6 @@ enum {
     STRIP = STRIP_VECTORS * LANES
 };
 
-#define UNROLL _Pragma("GCC unroll 16")
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a name to declare. */
 #define FOR_STRIP(v)                                                                               \
     UNROLL                                                                                         \

@@ -85,7 +85,8 @@ SPECIALISED wide wide_sums(const wide rows[WIDE_LANES])
     for (size_t count = WIDE_LANES / 2; count > 0; count /= 2) {
         UNROLL
         for (size_t i = 0; i < count; i++) {
-            partial[i] = wide_evens(partial[2 * i], partial[2 * i + 1]) + wide_odds(partial[2 * i], partial[2 * i + 1]);
+            partial[i] = wide_evens(partial[2 * i], partial[2 * i + 1]) +
+                         wide_odds(partial[2 * i], partial[2 * i + 1]);
         }
     }
     return partial[0];

@@ -12,7 +12,8 @@ static const double RETRY_LEVEL = 200;
 
 bool block_allows_float(const problem *task)
 {
-    return !task->is_retry && !task->is_plan_fixed && !task->slope && !task->pairs.frame->kernel.custom;
+    return !task->is_retry && !task->is_plan_fixed && !task->slope &&
+           !task->pairs.frame->kernel.custom;
 }
 
 bool block_may_use_float(const problem *task)
@@ -64,8 +65,7 @@ pair_tile *block_start(block *work, bool is_single, double allowed)
 {
     const problem *task = work->task;
     const tile_recipe recipe =
-        tile_recipe_within(work->sum, &work->targets, is_single,
-                           allowed, level_of(task));
+        tile_recipe_within(work->sum, &work->targets, is_single, allowed, level_of(task));
     pair_tile *chosen = is_single ? &work->in_float : &work->in_double;
     tile_start(chosen, &recipe, &work->targets, work->sums, work->errors);
     return chosen;

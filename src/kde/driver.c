@@ -183,7 +183,8 @@ static kdelb_status find_tree(scope *call, run *state, size_t targets, const tre
 {
     const void *plan = state->plans[KDELB_KDE_TREE];
     if (!plan && TREE_ENGINE.admit(call, &state->task) == KDELB_OK &&
-        2 * tree_overhead_seconds(&state->task, 1, false) < careful_seconds(&state->task, targets)) {
+        2 * tree_overhead_seconds(&state->task, 1, false) <
+            careful_seconds(&state->task, targets)) {
         const size_t mark = memory_mark(call);
         const kdelb_status status = TREE_ENGINE.prepare(call, &state->task, NULL, &plan);
         if (status == KDELB_ERROR_LIMIT) {

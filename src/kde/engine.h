@@ -78,7 +78,8 @@ typedef struct engine {
 extern const engine DIRECT_ENGINE, TREE_ENGINE, GRID_ENGINE, MULTIPOLE_ENGINE, POLYNOMIAL_ENGINE,
     SAMPLING_ENGINE, CORESET_ENGINE;
 
-/* The tree engine's seconds apart from its pairs, which others weigh before they hand targets back. */
+/* The tree engine's seconds apart from its pairs, which others weigh before they hand targets back.
+ */
 double tree_overhead_seconds(const problem *task, size_t targets, bool is_prepared);
 const struct tree *tree_of_plan(const void *plan);
 

@@ -15,7 +15,8 @@ kdelb_status index_build(scope *call, const problem *task, size_t leaf_size, con
 {
     const packed *sources = &task->pairs.sources->working;
     *out = (source_index){0};
-    const tree_input input = {sources->values, sources->cols, {.count = sources->rows}, leaf_size, labels, roots};
+    const tree_input input = {sources->values, sources->cols, {.count = sources->rows},
+                              leaf_size,       labels,        roots};
     return tree_build(call, &input, &out->tree);
 }
 
@@ -44,7 +45,8 @@ static kdelb_status weigh_leaves(scope *call, const void *shared, void *workspac
             }
             work->totals[number * (work->columns + 1) + col] = total;
         }
-        for (uint32_t i = node.first; work->positions && !node.child && i < node.first + node.count; i++) {
+        for (uint32_t i = node.first; work->positions && !node.child && i < node.first + node.count;
+             i++) {
             work->positions[index->tree.order[i]] = i;
         }
     }
@@ -100,10 +102,11 @@ kdelb_status index_weigh(scope *call, const problem *task, source_index *index)
         index->positions = work.positions;
     }
     ALLOCATE(call, work.totals, index->tree.node_count * (table->columns + 1));
-    TRY(parallel_for(call, &(job){.tasks = pieces_of(index->tree.node_count, NODES_PER_TASK),
-                                  .seconds = SECONDS_PER_WEIGHT * (double)(order.count * table->values.stride),
-                                  .shared = &work,
-                                  .run = weigh_leaves}));
+    TRY(parallel_for(
+        call, &(job){.tasks = pieces_of(index->tree.node_count, NODES_PER_TASK),
+                     .seconds = SECONDS_PER_WEIGHT * (double)(order.count * table->values.stride),
+                     .shared = &work,
+                     .run = weigh_leaves}));
     TRY(weigh_parents(call, &work, index));
     memory_free(call, work.totals);
     return KDELB_OK;

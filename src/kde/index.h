@@ -9,8 +9,8 @@ typedef struct source_index {
     tree tree;
     const uint32_t *positions; /* each source's place in the tree's order */
 
-    const weight_table *table; /* the one that the rest was made from */
-    strided weights, masses;   /* in the tree's order */
+    const weight_table *table;  /* the one that the rest was made from */
+    strided weights, masses;    /* in the tree's order */
     const double *node_weights; /* nodes x columns, each good to a rounding of its sizes' sum */
     const double *node_masses;
     const double *node_gauges; /* the node's least share of any gauge column */

@@ -389,7 +389,8 @@ static double common_share(const ledger *book, const estimates *given)
            book->eps;
 }
 
-SPECIALISED void apply_gains(const ledger *book, const double *restrict sums, size_t count, size_t cols, size_t width, double *restrict results)
+SPECIALISED void apply_gains(const ledger *book, const double *restrict sums, size_t count,
+                             size_t cols, size_t width, double *restrict results)
 {
     const weight_table *weights = book->task->weights;
     for (size_t col = 0; col < cols; col++) {
@@ -416,7 +417,7 @@ static kdelb_status deliver(scope *call, ledger *book, const estimates *given)
     double worst = common <= 1 ? common : 0;
     for (size_t piece = 0; piece < pieces_of(given->rows.count, batch); piece++) {
         const span some = piece_at(given->rows.count, batch, piece);
-if (common <= 1 && width == 1) {
+        if (common <= 1 && width == 1) {
             apply_gains(book, given->sums + some.first, some.count, 1, 1, results);
         } else if (common <= 1) {
             apply_gains(book, given->sums + some.first * width, some.count, cols, width, results);

@@ -17,12 +17,12 @@ static const struct {
 };
 
 /* Those likeliest to win come first, so that the others can give up early. */
-static const kdelb_kde_method ORDER[] = {
-    KDELB_KDE_DIRECT,    KDELB_KDE_GRID, KDELB_KDE_POLYNOMIAL, KDELB_KDE_SAMPLING,
-    KDELB_KDE_MULTIPOLE, KDELB_KDE_TREE, KDELB_KDE_CORESET};
+static const kdelb_kde_method ORDER[] = {KDELB_KDE_DIRECT,   KDELB_KDE_POLYNOMIAL, KDELB_KDE_GRID,
+                                         KDELB_KDE_SAMPLING, KDELB_KDE_MULTIPOLE,  KDELB_KDE_TREE,
+                                         KDELB_KDE_CORESET};
 
-/* No other engine sets itself up in less. */
-static const double SECONDS_NOT_WORTH_PLANNING = 10e-6;
+/* Below this, looking further would cost more than any engine could save. */
+static const double SECONDS_NOT_WORTH_PLANNING = 20e-6;
 
 const char *kdelb_kde_method_name(kdelb_kde_method method)
 {

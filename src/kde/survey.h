@@ -19,9 +19,13 @@ typedef struct survey {
 } survey;
 
 /* Takes a sample that costs a small part of `seconds`. */
-kdelb_status survey_take(scope *call, const problem *task, row_list rows, double seconds, survey *out);
+kdelb_status survey_take(scope *call, const problem *task, row_list rows, double seconds,
+                         survey *out);
 
 /* The share of one sampled target's pairs that are within `radius`. */
 double survey_share_within(const survey *sample, size_t target, double radius);
+
+/* The dimension that the sources fill near the targets: 1 on a curve, 0 if they are all equal. */
+double survey_dimension(const survey *sample);
 
 #endif

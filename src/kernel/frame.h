@@ -41,7 +41,8 @@ typedef struct point_set {
 /* Checks an array of points against the limits, and against `dim` unless that is zero. */
 kdelb_status points_check(scope *call, const char *name, kdelb_array points, size_t dim);
 
-/* An origin for the points. Rounding grows with the distance from it, so no outlier may attract it. */
+/* An origin for the points. Rounding grows with the distance from it, so no outlier may attract it.
+ */
 void points_sample_median(const packed *points, double *origin);
 
 /* Makes the frame that suits checked sources, and places them in it. The frame keeps the view of

@@ -97,8 +97,8 @@ typedef struct family_row {
     kdelb_status (*series)(scope *call, const kdelb_kernel *kernel, const interval *u, size_t count,
                            interval *coefficients, interval *scratch);
 
-    /* The same series in double, for multipole expansions. Coefficient j is within 8 j + 100 roundings
-     * of sizes[j], the rounding of u included. */
+    /* The same series in double, for multipole expansions. Coefficient j is within 8 j + 100
+     * roundings of sizes[j], the rounding of u included. */
     void (*fast_series)(double shape, double u, size_t count, double *coefficients, double *sizes);
     /* Sets the bounds for the orders from 1 to below `count`; infinite where there is none. */
     void (*line_bounds)(double shape, double r, size_t count, line_bound *bounds);

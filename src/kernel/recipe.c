@@ -142,8 +142,8 @@ tile_recipe tile_recipe_within(const tile_sum *sum, const tile_targets *targets,
 double tile_pair_seconds(const tile_sum *sum, bool is_single)
 {
     const frame *space = sum->pairs->frame;
-    const double seconds_per_step = 0.0185e-9;
+    const double seconds_per_step = 0.0155e-9;
     const double results = (double)tile_width(sum) * (sum->slope ? 2 : 1);
     const double steps = (double)space->dim + space->kernel.cost + results;
-    return seconds_per_step * steps * (is_single ? 0.42 : 1);
+    return seconds_per_step * steps * (is_single ? 0.44 : 1);
 }

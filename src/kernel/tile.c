@@ -40,12 +40,12 @@ kdelb_status tile_new(scope *call, const tile_sum *sum, bool is_single, size_t m
     const double unit = ldexp(1, ilogb(space->kernel.stretch) + 1);
     const bool is_manhattan = space->kernel.family->geometry == GEOMETRY_MANHATTAN;
     *out = (pair_tile){.sum = sum,
-                  .profile = sum->slope ? &sum->slope->profile : &space->kernel,
-                  .stages = stages,
-                  .dim = space->dim,
-                  .capacity = panel_capacity(sum, stages->strip, size),
-                  .unit = unit,
-                  .scale = space->kernel.scale / (is_manhattan ? unit : unit * unit)};
+                       .profile = sum->slope ? &sum->slope->profile : &space->kernel,
+                       .stages = stages,
+                       .dim = space->dim,
+                       .capacity = panel_capacity(sum, stages->strip, size),
+                       .unit = unit,
+                       .scale = space->kernel.scale / (is_manhattan ? unit : unit * unit)};
 
     /* Two rows of the buffer beyond TILE_ROWS serve gradients and custom profiles. */
     const size_t row_bytes = out->capacity * size;
@@ -74,8 +74,8 @@ static void clear_staging(pair_tile *work)
     }
 }
 
-void tile_start(pair_tile *work, const tile_recipe *recipe, const tile_targets *targets, twofold *sums,
-                double *edge_errors)
+void tile_start(pair_tile *work, const tile_recipe *recipe, const tile_targets *targets,
+                twofold *sums, double *edge_errors)
 {
     work->recipe = *recipe;
     work->targets = *targets;

@@ -116,8 +116,8 @@ struct pair_tile {
 
 kdelb_status tile_new(scope *call, const tile_sum *sum, bool is_single, size_t most_targets,
                       pair_tile *out);
-void tile_start(pair_tile *work, const tile_recipe *recipe, const tile_targets *targets, twofold *sums,
-                double *edge_errors);
+void tile_start(pair_tile *work, const tile_recipe *recipe, const tile_targets *targets,
+                twofold *sums, double *edge_errors);
 /* The sums include these sources by the next tile_flush at the latest. */
 kdelb_status tile_add(scope *call, pair_tile *work, span sources);
 kdelb_status tile_flush(scope *call, pair_tile *work);

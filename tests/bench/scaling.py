@@ -61,7 +61,7 @@ def growth() -> None:
 def planner_case(rng: np.random.Generator) -> tuple[str, Kernel, Floats, Floats, float]:
     shape, name = str(rng.choice(datasets.SHAPES)), str(rng.choice(list(KERNELS)))
     dim = int(rng.choice([1, 2, 3, 6, 24]))
-    most_digits = 6 if dim < 3 or (dim == 3 and name == "Gaussian") else 4.5
+    most_digits = 6 if dim < 3 or (dim == 3 and name == "Gaussian") else 4.4
     count = round(10 ** rng.uniform(1, most_digits))
     bandwidth = 10 ** rng.uniform(-2, 0.7) * dim**0.5
     eps = 10.0 ** -int(rng.integers(2, 12))

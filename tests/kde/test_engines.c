@@ -2,7 +2,7 @@
 #include "tests/support/reference.h"
 
 static const kdelb_kde_options TOLERANCES[] = {
-    {.eps = 0.1},  {.eps = 1e-3},     {.eps = 1e-5},     {.eps = 1e-8},
+    {.eps = 0.1},   {.eps = 1e-3},     {.eps = 1e-5},     {.eps = 1e-8},
     {.eps = 1e-11}, {.rel_eps = 1e-2}, {.rel_eps = 1e-8}, {.eps = 1e-9, .rel_eps = 1e-4},
 };
 
@@ -39,31 +39,36 @@ static sum_case random_case(kernel_choice kernel, size_t dim, size_t most, uint6
     const double stretch = 1 / bandwidths[pick(COUNT_OF(bandwidths), seed)] / sqrt((double)dim);
     const cloud shape = (cloud)pick(CLOUD_COUNT, seed);
     const size_t count = pick(8, seed) == 0 ? 1 : most / 4 + pick(3 * most / 4, seed);
-    sum_case problem = {.kernel = kernel,
-                        .scale = kernel.family == KDELB_KERNEL_LAPLACIAN ? stretch : stretch * stretch,
-                        .asked = (question)pick(QUESTION_COUNT, seed),
-                        .output = pick(2, seed) ? KDELB_OUTPUT_SUM : (kdelb_kde_output)pick(3, seed)};
+    sum_case problem = {
+        .kernel = kernel,
+        .scale = kernel.family == KDELB_KERNEL_LAPLACIAN ? stretch : stretch * stretch,
+        .asked = (question)pick(QUESTION_COUNT, seed),
+        .output = pick(2, seed) ? KDELB_OUTPUT_SUM : (kdelb_kde_output)pick(3, seed)};
     if (problem.asked == ASK_GRADIENT && !case_has_gradient(&problem)) {
         problem.asked = ASK_SUM;
     }
-    if (problem.output == KDELB_OUTPUT_MEAN && (kernel.family == KDELB_KERNEL_POLYWEIGHT || count == 1)) {
+    if (problem.output == KDELB_OUTPUT_MEAN &&
+        (kernel.family == KDELB_KERNEL_POLYWEIGHT || count == 1)) {
         problem.output = KDELB_OUTPUT_SUM;
     }
     problem.sources = make_points(shape, count, dim, offset, seed);
-    problem.targets = make_points(pick(3, seed) ? shape : CLOUD_NORMAL, 1 + pick(most / 2, seed), dim, offset, seed);
-    const weighting kind = (weighting)pick(problem.output == KDELB_OUTPUT_LOG ? WEIGHTS_SIGNED : WEIGHTING_COUNT, seed);
+    problem.targets = make_points(pick(3, seed) ? shape : CLOUD_NORMAL, 1 + pick(most / 2, seed),
+                                  dim, offset, seed);
+    const weighting kind = (weighting)pick(
+        problem.output == KDELB_OUTPUT_LOG ? WEIGHTS_SIGNED : WEIGHTING_COUNT, seed);
     problem.weights = make_weights(kind, count, 1 + pick(2, seed), seed);
     return problem;
 }
 
-static void sweep_random_cases(kdelb_kde_method method, size_t first_kernel, size_t kernels, const size_t dims[3],
-                               size_t most, size_t rounds)
+static void sweep_random_cases(kdelb_kde_method method, size_t first_kernel, size_t kernels,
+                               const size_t dims[3], size_t most, size_t rounds)
 {
     uint64_t seed = most + (size_t)method;
     const char *extra = getenv("KDELB_TEST_ROUNDS");
     double used = 0;
     for (size_t round = 0; round < rounds * (extra ? strtoul(extra, NULL, 10) : 1); round++) {
-        const sum_case problem = random_case(EVERY_KERNEL[first_kernel + round % kernels], dims[pick(3, &seed)], most, &seed);
+        const sum_case problem = random_case(EVERY_KERNEL[first_kernel + round % kernels],
+                                             dims[pick(3, &seed)], most, &seed);
         used = fmax(used, sweep_tolerances(&problem, method));
         free_scratch(NULL);
     }
@@ -101,8 +106,10 @@ static const struct {
     kdelb_kde_method method;
     kernel_choice kernel;
 } ENGINES[] = {
-    {KDELB_KDE_TREE, {KDELB_KERNEL_GAUSSIAN, 0}},       {KDELB_KDE_GRID, {KDELB_KERNEL_GAUSSIAN, 0}},
-    {KDELB_KDE_MULTIPOLE, {KDELB_KERNEL_RATIONAL_QUADRATIC, 1}}, {KDELB_KDE_MULTIPOLE, {KDELB_KERNEL_STUDENT, 2}},
+    {KDELB_KDE_TREE, {KDELB_KERNEL_GAUSSIAN, 0}},
+    {KDELB_KDE_GRID, {KDELB_KERNEL_GAUSSIAN, 0}},
+    {KDELB_KDE_MULTIPOLE, {KDELB_KERNEL_RATIONAL_QUADRATIC, 1}},
+    {KDELB_KDE_MULTIPOLE, {KDELB_KERNEL_STUDENT, 2}},
     {KDELB_KDE_MULTIPOLE, {KDELB_KERNEL_MATERN, 1.5}},
 };
 
@@ -121,8 +128,10 @@ TEST(one_weighted_source_at_every_tolerance)
         const truth expected = truth_by_direct_engine(&problem, &error);
         const kdelb_array out = scratch_array(KDELB_F64, 1500, 1, 0);
         for (int digits = 1; digits <= 12; digits++) {
-            assert_promise(&problem, &expected, error,
-                           (kdelb_kde_options){.eps = pow(10, -digits), .method = ENGINES[round / 3].method}, out);
+            assert_promise(
+                &problem, &expected, error,
+                (kdelb_kde_options){.eps = pow(10, -digits), .method = ENGINES[round / 3].method},
+                out);
         }
         free_scratch(NULL);
     }
@@ -166,11 +175,13 @@ TEST(apply_is_one_linear_operator)
     };
     uint64_t seed = 13;
     for (size_t engine = 0; engine < COUNT_OF(ENGINES); engine++) {
-        const kdelb_kde_options options = {.size = sizeof options, .eps = 1e-6, .method = ENGINES[engine].method};
+        const kdelb_kde_options options = {
+            .size = sizeof options, .eps = 1e-6, .method = ENGINES[engine].method};
         const kernel_choice kernel = ENGINES[engine].kernel;
         kdelb_kde *kde = NULL;
         assert_ok(kdelb_kde_new(NULL, scratch_kernel(kernel.family, 9, kernel.shape),
-                                make_points(CLOUD_CLUSTERED, COUNT, 2, 0, &seed), kdelb_none(), &options, &kde));
+                                make_points(CLOUD_CLUSTERED, COUNT, 2, 0, &seed), kdelb_none(),
+                                &options, &kde));
         double *weights = scratch(3 * (size_t)COUNT);
         double *sums = scratch(3 * (size_t)COUNT);
         for (size_t i = 0; i < COUNT; i++) {
@@ -206,7 +217,8 @@ TEST(cancellation_and_the_memory_limit)
         const kdelb_array out = scratch_array(KDELB_F64, 100, 1, 0);
         const kdelb_kde_options named = {.eps = 1e-6, .method = ENGINES[engine].method};
         int calls = 0;
-        problem.context = scratch_context((kdelb_context_options){.progress = cancel_at_once, .progress_user = &calls});
+        problem.context = scratch_context(
+            (kdelb_context_options){.progress = cancel_at_once, .progress_user = &calls});
         assert_refused(run_case(&problem, named, out, NULL), KDELB_ERROR_CANCELLED, "cancelled");
         assert_int_equal(calls, 1);
 
@@ -227,14 +239,22 @@ TEST(a_named_engine_says_why_it_cannot_serve)
         kdelb_status status;
         const char *words;
     } refusals[] = {
-        {KDELB_KDE_TREE, KDELB_KERNEL_EXP_DOT, 2, 0, KDELB_F64, KDELB_ERROR_UNSUPPORTED, "by distance"},
-        {KDELB_KDE_TREE, KDELB_KERNEL_GAUSSIAN, 2, 0, KDELB_MPFR, KDELB_ERROR_UNSUPPORTED, "multiprecision"},
-        {KDELB_KDE_TREE, KDELB_KERNEL_GAUSSIAN, 2, 1e-20, KDELB_F64, KDELB_ERROR_ACCURACY, "rounding"},
-        {KDELB_KDE_GRID, KDELB_KERNEL_MATERN, 2, 0, KDELB_F64, KDELB_ERROR_UNSUPPORTED, "needs the Gaussian"},
-        {KDELB_KDE_GRID, KDELB_KERNEL_GAUSSIAN, 4, 0, KDELB_F64, KDELB_ERROR_UNSUPPORTED, "up to 3 dimensions"},
-        {KDELB_KDE_GRID, KDELB_KERNEL_GAUSSIAN, 2, 1e-14, KDELB_F64, KDELB_ERROR_ACCURACY, "no tolerance below"},
-        {KDELB_KDE_MULTIPOLE, KDELB_KERNEL_POLYWEIGHT, 2, 0, KDELB_F64, KDELB_ERROR_UNSUPPORTED, "not the polyweight"},
-        {KDELB_KDE_MULTIPOLE, KDELB_KERNEL_MATERN, 4, 0, KDELB_F64, KDELB_ERROR_UNSUPPORTED, "up to 3 dimensions"},
+        {KDELB_KDE_TREE, KDELB_KERNEL_EXP_DOT, 2, 0, KDELB_F64, KDELB_ERROR_UNSUPPORTED,
+         "by distance"},
+        {KDELB_KDE_TREE, KDELB_KERNEL_GAUSSIAN, 2, 0, KDELB_MPFR, KDELB_ERROR_UNSUPPORTED,
+         "multiprecision"},
+        {KDELB_KDE_TREE, KDELB_KERNEL_GAUSSIAN, 2, 1e-20, KDELB_F64, KDELB_ERROR_ACCURACY,
+         "rounding"},
+        {KDELB_KDE_GRID, KDELB_KERNEL_MATERN, 2, 0, KDELB_F64, KDELB_ERROR_UNSUPPORTED,
+         "needs the Gaussian"},
+        {KDELB_KDE_GRID, KDELB_KERNEL_GAUSSIAN, 4, 0, KDELB_F64, KDELB_ERROR_UNSUPPORTED,
+         "up to 3 dimensions"},
+        {KDELB_KDE_GRID, KDELB_KERNEL_GAUSSIAN, 2, 1e-14, KDELB_F64, KDELB_ERROR_ACCURACY,
+         "no tolerance below"},
+        {KDELB_KDE_MULTIPOLE, KDELB_KERNEL_POLYWEIGHT, 2, 0, KDELB_F64, KDELB_ERROR_UNSUPPORTED,
+         "not the polyweight"},
+        {KDELB_KDE_MULTIPOLE, KDELB_KERNEL_MATERN, 4, 0, KDELB_F64, KDELB_ERROR_UNSUPPORTED,
+         "up to 3 dimensions"},
     };
     uint64_t seed = 15;
     for (size_t i = 0; i < 2 * COUNT_OF(refusals); i++) {
@@ -244,13 +264,16 @@ TEST(a_named_engine_says_why_it_cannot_serve)
                                   .sources = points,
                                   .targets = points,
                                   .asked = i % 2 ? ASK_EVAL : ASK_SUM};
-        const kdelb_kde_options options = {.eps = refusals[i / 2].eps, .method = refusals[i / 2].method};
-        assert_refused(run_case(&problem, options, scratch_array(refusals[i / 2].type, 5, 1, 80), NULL),
-                       refusals[i / 2].status, refusals[i / 2].words);
+        const kdelb_kde_options options = {.eps = refusals[i / 2].eps,
+                                           .method = refusals[i / 2].method};
+        assert_refused(
+            run_case(&problem, options, scratch_array(refusals[i / 2].type, 5, 1, 80), NULL),
+            refusals[i / 2].status, refusals[i / 2].words);
     }
 }
 
 RUN_TESTS(CASE(tree_in_few_dimensions), CASE(tree_in_many_dimensions), CASE(grid), CASE(multipole),
           CASE(whatever_the_planner_chooses), CASE(one_weighted_source_at_every_tolerance),
-          CASE(large_problems_have_the_same_bits_on_any_threads), CASE(apply_is_one_linear_operator),
-          CASE(cancellation_and_the_memory_limit), CASE(a_named_engine_says_why_it_cannot_serve))
+          CASE(large_problems_have_the_same_bits_on_any_threads),
+          CASE(apply_is_one_linear_operator), CASE(cancellation_and_the_memory_limit),
+          CASE(a_named_engine_says_why_it_cannot_serve))

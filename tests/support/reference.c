@@ -301,13 +301,17 @@ static void sum_gradient_sizes(const sum_case *problem, kdelb_array out)
         const size_t source = pair % problem->sources.rows;
         double total = 0;
         for (size_t axis = 0; axis < dim; axis++) {
-            const double apart = values_of(problem->targets)[row * dim + axis] - values_of(problem->sources)[source * dim + axis];
+            const double apart = values_of(problem->targets)[row * dim + axis] -
+                                 values_of(problem->sources)[source * dim + axis];
             total += is_laplacian ? fabs(apart) : apart * apart;
         }
         const double r = stretch * (is_laplacian ? total : sqrt(total));
         const double size = r > 0 ? stretch * radial_slope(problem->kernel, r) : 0;
         for (size_t col = 0; col < out.cols; col++) {
-            const double weight = problem->weights.type == KDELB_NONE ? 1 : values_of(problem->weights)[source * problem->weights.cols + col / dim];
+            const double weight =
+                problem->weights.type == KDELB_NONE
+                    ? 1
+                    : values_of(problem->weights)[source * problem->weights.cols + col / dim];
             values_of(out)[row * out.cols + col] += fabs(weight) * size;
         }
     }
@@ -429,9 +433,8 @@ kdelb_kde_info assert_promise(const sum_case *problem, const truth *expected, do
             : out.type == KDELB_F32 ? 1e-6
                                     : ldexp(1, 4 - (int)kdelb_array_bits(out));
     }
-    const double share = status == KDELB_OK ? worst_share(expected, out, info.eps,
-                                                          info.rel_eps + truth_error)
-                                            : 0;
+    const double share =
+        status == KDELB_OK ? worst_share(expected, out, info.eps, info.rel_eps + truth_error) : 0;
     if (status != KDELB_OK || !(share <= 1) || info.eps > options.eps ||
         info.rel_eps > options.rel_eps) {
         fail_msg(

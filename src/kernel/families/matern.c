@@ -130,10 +130,11 @@ static void fast_series(double shape, double u, size_t count, double *coefficien
     }
 }
 
-/* Two bounds. The jump of f across its cut, at u = -s, is at most c s^shape, and f is an integral of
- * 1 / (u + s) against that; for p > 2 shape, Chebyshev's |U_p| <= p + 1 then gives the first. For
- * the second, on a complex disc of radius R <= r, w = sqrt(u) stays within R of r. Where its real
- * part is r - R + x, its size is at most r - R + sqrt(2 r x), and exp(-x) caps the factor's growth. */
+/* Two bounds. The jump of f across its cut, at u = -s, is at most c s^shape, and f is an integral
+ * of 1 / (u + s) against that; for p > 2 shape, Chebyshev's |U_p| <= p + 1 then gives the first.
+ * For the second, on a complex disc of radius R <= r, w = sqrt(u) stays within R of r. Where its
+ * real part is r - R + x, its size is at most r - R + sqrt(2 r x), and exp(-x) caps the factor's
+ * growth. */
 static void line_bounds(double shape, double r, size_t count, line_bound *bounds)
 {
     const double jump = shape > 2 ? 1.0 / 45 : shape > 1 ? 1.0 / 3 : 1;
@@ -146,14 +147,16 @@ static void line_bounds(double shape, double r, size_t count, line_bound *bounds
             /* B(shape + 1, excess / 2), two orders at a time. */
             double *own = &beta[order % 2];
             power /= r;
-            bounds[order] = (line_bound){((double)order + 1) * jump / M_PI * *own * power * BOUND_SLACK, 1 / r};
+            bounds[order] =
+                (line_bound){((double)order + 1) * jump / M_PI * *own * power * BOUND_SLACK, 1 / r};
             *own *= excess / (excess + 2 * shape + 2);
         }
     }
     for (size_t widest = 1; widest < count && (double)widest < r + 1; widest++) {
         const double radius = lesser((double)widest, r);
         const double modulus = r - radius + 0.61 * sqrt(r + 1);
-        const double factor = 1 + (shape > 1 ? modulus : 0) + (shape > 2 ? (modulus * modulus + 0.37 * (r + 1)) / 3 : 0);
+        const double factor = 1 + (shape > 1 ? modulus : 0) +
+                              (shape > 2 ? (modulus * modulus + 0.37 * (r + 1)) / 3 : 0);
         apply_cauchy_bound(factor * exp(radius - r) + DBL_MIN, radius, count, bounds);
     }
 }
@@ -194,7 +197,7 @@ const family_row MATERN_FAMILY = {
     .id = KDELB_KERNEL_MATERN,
     .name = "Matern",
     .profile = PROFILE_MATERN,
-    .cost = 20,
+    .cost = 23,
     .density_scale = 1,
     .check_shape = check_shape,
     .sensitivity = matern_sensitivity,

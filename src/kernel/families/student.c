@@ -163,13 +163,14 @@ static double distance_to_ray(double angle, double x)
     return hypot(greater(x - cos(angle), 0), sin(angle));
 }
 
-/* A whole shape has partial fractions 1 / (shape (u - pole)), up to a phase. On a line, u - pole has
- * two roots whose product is r^2 - pole; by the Grace-Walsh-Szego theorem neither is nearer than
- * sqrt(pole) is to r. */
+/* A whole shape has partial fractions 1 / (shape (u - pole)), up to a phase. On a line, u - pole
+ * has two roots whose product is r^2 - pole; by the Grace-Walsh-Szego theorem neither is nearer
+ * than sqrt(pole) is to r. */
 static void bound_by_poles(double shape, double r, size_t count, line_bound *bounds)
 {
     const double inverse = 1 / distance_to_ray(M_PI / 2 / shape, r);
-    double size = shape == floor(shape) ? BOUND_SLACK / distance_to_ray(M_PI / shape, r * r) : INFINITY;
+    double size =
+        shape == floor(shape) ? BOUND_SLACK / distance_to_ray(M_PI / shape, r * r) : INFINITY;
     for (size_t order = 1; order < count; order++) {
         const double p = (double)order;
         size *= inverse;
@@ -222,7 +223,7 @@ const family_row STUDENT_FAMILY = {
     .id = KDELB_KERNEL_STUDENT,
     .name = "Student",
     .profile = PROFILE_STUDENT,
-    .cost = 8,
+    .cost = 4,
     .takes_power = true,
     .density_scale = 1,
     .check_shape = check_positive_shape,

@@ -1,5 +1,5 @@
-/* Sorting points into blocks. Each chunk is sorted on its own, in cache and in parallel, and a block
- * is then a list of runs, one from each chunk that has points in it. */
+/* Sorting points into blocks. Each chunk is sorted on its own, in cache and in parallel, and a
+ * block is then a list of runs, one from each chunk that has points in it. */
 #include "src/kde/engines/grid/grid.h"
 
 enum {
@@ -46,7 +46,8 @@ static keyed_run *claim_runs(const sorting *work, size_t chunk, size_t count)
     return work->runs + work->chunk_runs[chunk].first;
 }
 
-SPECIALISED void copy_in_order(const double *points, const uint16_t *order, size_t count, size_t dim, double *sorted)
+SPECIALISED void copy_in_order(const double *points, const uint16_t *order, size_t count,
+                               size_t dim, double *sorted)
 {
     for (size_t i = 0; i < count; i++) {
         memcpy(sorted + i * dim, points + order[i] * dim, dim * sizeof *sorted);
@@ -63,8 +64,11 @@ static kdelb_status sort_chunk(scope *call, const void *shared, void *workspace,
     const double *points = work->points->values + rows.first * dim;
 
     const bool is_one_block = work->only_key != NO_KEY;
-    if (is_one_block || CPU_SELECT(grid_vector)->find_keys(work->mesh, points, rows.count, space->keys)) {
-        *claim_runs(work, chunk, 1) = (keyed_run){is_one_block ? work->only_key : space->keys[0], {(uint32_t)rows.first, (uint32_t)rows.count, true}};
+    if (is_one_block ||
+        CPU_SELECT(grid_vector)->find_keys(work->mesh, points, rows.count, space->keys)) {
+        *claim_runs(work, chunk, 1) =
+            (keyed_run){is_one_block ? work->only_key : space->keys[0],
+                        {(uint32_t)rows.first, (uint32_t)rows.count, true}};
         return KDELB_OK;
     }
 
@@ -143,7 +147,8 @@ static kdelb_status cut_pieces(scope *call, const uint32_t *run_ends, size_t chu
     for (uint32_t block = 0; block < out->blocks.count; block++) {
         while (run < run_ends[block]) {
             point_piece piece = {.block = block, .first_run = run};
-            for (; run < run_ends[block] && piece.count + out->runs[run].count <= MOST_PIECE; run++) {
+            for (; run < run_ends[block] && piece.count + out->runs[run].count <= MOST_PIECE;
+                 run++) {
                 piece.count += out->runs[run].count;
                 piece.runs++;
             }
@@ -168,13 +173,18 @@ kdelb_status bins_new(scope *call, const grid *mesh, const packed *points, bins 
     ALLOCATE(call, work.sorted, is_one_block ? 0 : points->rows * mesh->dim);
     ALLOCATE(call, work.runs, is_one_block ? chunks : points->rows);
     ALLOCATE(call, work.chunk_runs, chunks);
-    TRY(parallel_for(call, &(job){.tasks = chunks,
-                                  .seconds = is_one_block ? 0 : SECONDS_PER_POINT * (double)points->rows,
-                                  .shared = &work,
-                                  .set_up = is_one_block ? NULL : set_up,
-                                  .workspace_size = sizeof(sorting_workspace),
-                                  .run = sort_chunk}));
-    *out = (bins){.dim = mesh->dim, .points = points->values, .sorted = work.sorted, .order = work.order, .count = points->rows};
+    TRY(parallel_for(call,
+                     &(job){.tasks = chunks,
+                            .seconds = is_one_block ? 0 : SECONDS_PER_POINT * (double)points->rows,
+                            .shared = &work,
+                            .set_up = is_one_block ? NULL : set_up,
+                            .workspace_size = sizeof(sorting_workspace),
+                            .run = sort_chunk}));
+    *out = (bins){.dim = mesh->dim,
+                  .points = points->values,
+                  .sorted = work.sorted,
+                  .order = work.order,
+                  .count = points->rows};
     uint32_t *run_ends = NULL;
     TRY(gather_runs(call, &work, chunks, out, &run_ends));
     TRY(cut_pieces(call, run_ends, chunks, out));
@@ -202,7 +212,8 @@ block_points bins_open(const bins *sorted, const point_piece *piece, const piece
         is_in_place = runs[i].is_whole_chunk && runs[i].first == runs[0].first + i * CHUNK;
     }
     if (is_in_place) {
-        return (block_points){sorted->points + runs->first * dim, {.first = runs->first, .count = piece->count}, key};
+        return (block_points){
+            sorted->points + runs->first * dim, {.first = runs->first, .count = piece->count}, key};
     }
     size_t filled = 0;
     for (size_t number = 0; number < piece->runs; number++) {
@@ -216,7 +227,8 @@ block_points bins_open(const bins *sorted, const point_piece *piece, const piece
         for (uint32_t i = 0; i < run.count; i++) {
             rows[i] = start + (run.is_whole_chunk ? i : order[i]);
         }
-        memcpy(room->points + filled * dim, (run.is_whole_chunk ? sorted->points : sorted->sorted) + run.first * dim,
+        memcpy(room->points + filled * dim,
+               (run.is_whole_chunk ? sorted->points : sorted->sorted) + run.first * dim,
                run.count * dim * sizeof(double));
         filled += run.count;
     }

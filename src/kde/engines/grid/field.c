@@ -48,7 +48,8 @@ kdelb_status layout_new(scope *call, const grid *mesh, const bins *sources, cons
         key_add(&levels[mesh->dim].blocks, keys[i]);
     }
     for (size_t axis = mesh->dim; axis-- > 0;) {
-        TRY(list_inputs(call, mesh, &levels[axis + 1].blocks, axis, &sources->blocks, &levels[axis].blocks));
+        TRY(list_inputs(call, mesh, &levels[axis + 1].blocks, axis, &sources->blocks,
+                        &levels[axis].blocks));
     }
     for (size_t depth = 0; depth <= mesh->dim; depth++) {
         level *here = &levels[depth];
@@ -129,7 +130,8 @@ static kdelb_status spread_piece(scope *call, const void *shared, void *workspac
     double *tile = work->tiles + number * mesh->tile_size;
     const block_points whole = bins_open(work->sources, piece, &space->room);
     for (size_t part = 0; part < pieces_of(piece->count, mesh->chain); part++) {
-        const block_points points = block_part(mesh, &whole, piece_at(piece->count, mesh->chain, part));
+        const block_points points =
+            block_part(mesh, &whole, piece_at(piece->count, mesh->chain, part));
         double *into = part == 0 ? tile : space->partial;
         memset(into, 0, mesh->tile_size * sizeof *into);
         CPU_SELECT(grid_vector)->spread(mesh, &points, work->weights, into, space->scratch);
@@ -147,7 +149,8 @@ static kdelb_status spread_piece(scope *call, const void *shared, void *workspac
     return KDELB_OK;
 }
 
-static kdelb_status number_pieces(scope *call, const level *first, spreading *work, size_t *tile_count)
+static kdelb_status number_pieces(scope *call, const level *first, spreading *work,
+                                  size_t *tile_count)
 {
     const bins *sources = work->sources;
     uint32_t *numbers = NULL;
@@ -155,7 +158,8 @@ static kdelb_status number_pieces(scope *call, const level *first, spreading *wo
     *tile_count = first->tile_count;
     for (size_t i = 0; i < sources->piece_count; i++) {
         numbers[i] = input_tile(first, sources->blocks.keys[sources->pieces[i].block], 0, 0);
-        if (numbers[i] != NO_BLOCK && i > 0 && sources->pieces[i - 1].block == sources->pieces[i].block) {
+        if (numbers[i] != NO_BLOCK && i > 0 &&
+            sources->pieces[i - 1].block == sources->pieces[i].block) {
             numbers[i] = (uint32_t)(*tile_count)++;
         }
     }
@@ -172,7 +176,8 @@ static void join_pieces(const spreading *work)
         while (end < work->sources->piece_count && pieces[end].block == pieces[first].block) {
             end++;
         }
-        for (size_t step = 1; work->piece_tiles[first] != NO_BLOCK && first + step < end; step *= 2) {
+        for (size_t step = 1; work->piece_tiles[first] != NO_BLOCK && first + step < end;
+             step *= 2) {
             for (size_t i = first; i + step < end; i += 2 * step) {
                 const size_t into = work->piece_tiles[i];
                 const size_t from = work->piece_tiles[i + step];
@@ -206,15 +211,18 @@ static kdelb_status convolve_tile(scope *call, const void *shared, void *workspa
     for (int blocks = -mesh->block_reach; blocks <= mesh->block_reach; blocks++) {
         const size_t input = input_tile(work->below, key, work->axis, blocks);
         if (input != NO_BLOCK) {
-            CPU_SELECT(grid_vector)->convolve(mesh, work->taps, work->axis, blocks, work->in + input * mesh->tile_size, out);
+            CPU_SELECT(grid_vector)
+                ->convolve(mesh, work->taps, work->axis, blocks, work->in + input * mesh->tile_size,
+                           out);
         }
     }
     return KDELB_OK;
 }
 
 /* Convolves along every axis, with the slope's taps along `slope_axis` if that is one of them. */
-static kdelb_status convolve(scope *call, const grid *mesh, const layout *plan, const double *spread,
-                             size_t slope_axis, bool frees_spread, const double **out)
+static kdelb_status convolve(scope *call, const grid *mesh, const layout *plan,
+                             const double *spread, size_t slope_axis, bool frees_spread,
+                             const double **out)
 {
     const double *in = spread;
     for (size_t axis = 0; axis < mesh->dim; axis++) {
@@ -242,7 +250,8 @@ static kdelb_status gather_masses(scope *call, const grid *mesh, const layout *p
         ALLOCATE_ZEROED(call, sums, above->tile_count);
         for (size_t tile = 0; tile < above->tile_count; tile++) {
             for (int blocks = -mesh->block_reach; blocks <= mesh->block_reach; blocks++) {
-                const size_t input = input_tile(above - 1, above->blocks.keys[above->tile_blocks[tile]], axis, blocks);
+                const size_t input = input_tile(
+                    above - 1, above->blocks.keys[above->tile_blocks[tile]], axis, blocks);
                 sums[tile] += input == NO_BLOCK ? 0 : masses[input];
             }
         }
@@ -259,7 +268,8 @@ kdelb_status field_compute(scope *call, const problem *task, const grid *mesh, c
     const size_t axes = task->slope ? mesh->dim : 1;
     const double **components = NULL;
     ALLOCATE(call, components, field_components(task));
-    *out = (field){.plan = *plan, .weights = weights, .is_gradient = task->slope, .components = components};
+    *out = (field){
+        .plan = *plan, .weights = weights, .is_gradient = task->slope, .components = components};
     spreading work = {.mesh = mesh, .sources = sources, .masses = weights->masses};
     size_t tile_count = 0;
     TRY(number_pieces(call, &plan->levels[0], &work, &tile_count));
@@ -276,7 +286,8 @@ kdelb_status field_compute(scope *call, const problem *task, const grid *mesh, c
         join_pieces(&work);
         work.masses.values = NULL;
         for (size_t axis = 0; axis < axes; axis++) {
-            TRY(convolve(call, mesh, plan, work.tiles, task->slope ? axis : mesh->dim, axis == axes - 1, components++));
+            TRY(convolve(call, mesh, plan, work.tiles, task->slope ? axis : mesh->dim,
+                         axis == axes - 1, components++));
         }
     }
     return gather_masses(call, mesh, plan, work.tile_masses, &out->near_masses);

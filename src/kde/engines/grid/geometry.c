@@ -32,7 +32,8 @@ double grid_least_goal(size_t dim)
 
 double grid_goal(const problem *task)
 {
-    return lesser(greater(problem_absolute_goal(task), grid_least_goal(task->pairs.frame->dim)), LOOSEST_GOAL);
+    return lesser(greater(problem_absolute_goal(task), grid_least_goal(task->pairs.frame->dim)),
+                  LOOSEST_GOAL);
 }
 
 /* An outlier must not stretch the bulk, so the box is cut to a few times a sample's spread. */
@@ -45,24 +46,34 @@ void grid_find_bulk(const packed *sources, grid *mesh)
         double greatest = 0;
         double second = 0;
         for (size_t i = 0; i < SPREAD_SAMPLE; i++) {
-            const double apart = fabs(sources->values[survey_position(i, sources->rows) * mesh->dim + axis] - mesh->origin[axis]);
+            const double apart =
+                fabs(sources->values[survey_position(i, sources->rows) * mesh->dim + axis] -
+                     mesh->origin[axis]);
             second = greater(second, lesser(greatest, apart));
             greatest = greater(greatest, apart);
         }
-        const double low = greater(sources->least[axis], mesh->origin[axis] - BULK_IN_SPREADS * second);
-        const double high = lesser(sources->greatest[axis], mesh->origin[axis] + BULK_IN_SPREADS * second);
+        const double low =
+            greater(sources->least[axis], mesh->origin[axis] - BULK_IN_SPREADS * second);
+        const double high =
+            lesser(sources->greatest[axis], mesh->origin[axis] + BULK_IN_SPREADS * second);
         mesh->origin[axis] = (low + high) / 2;
         mesh->bulk = greater(mesh->bulk, high - low);
     }
 }
 
-/* A single block spares the sorting. So one is made to hold the bulk of the sources, with a margin for
- * the targets, if it stays in cache and they are enough to pay for its cells. */
+/* A single block spares the sorting. So one is made to hold the bulk of the sources, with a margin
+ * for the targets, if it stays in cache and they are enough to pay for its cells. */
 static void set_span(size_t sources, grid *mesh)
 {
-    const double wanted = SPAN_UNIT * ceil((BULK_MARGIN * mesh->bulk * mesh->cells_per_unit + (double)mesh->shape.order) / SPAN_UNIT);
-    const double affordable = lesser((double)sources / POINTS_PER_CELL, mesh->dim == 1 ? MOST_LINE_CELLS : MOST_PLANE_CELLS);
-    const size_t usual = mesh->dim == 3 ? SPAN_IN_THREE_AXES : mesh->dim == 2 ? SPAN_IN_TWO_AXES : SPAN_IN_ONE_AXIS;
+    const double wanted =
+        SPAN_UNIT *
+        ceil((BULK_MARGIN * mesh->bulk * mesh->cells_per_unit + (double)mesh->shape.order) /
+             SPAN_UNIT);
+    const double affordable = lesser((double)sources / POINTS_PER_CELL,
+                                     mesh->dim == 1 ? MOST_LINE_CELLS : MOST_PLANE_CELLS);
+    const size_t usual = mesh->dim == 3   ? SPAN_IN_THREE_AXES
+                         : mesh->dim == 2 ? SPAN_IN_TWO_AXES
+                                          : SPAN_IN_ONE_AXIS;
     const bool fits = mesh->dim < 3 && pow(wanted, (double)mesh->dim) <= affordable;
     mesh->span = fits ? size_max((size_t)wanted, usual) : usual;
     mesh->is_bulk_one_block = wanted <= (double)mesh->span;
@@ -80,7 +91,8 @@ static void set_width(const problem *task, grid *mesh, double reach)
 
 static double truncation_for(const problem *task, const grid *mesh)
 {
-    return TRUNCATION_SHARE * mesh->goal / (double)mesh->dim * (task->eps >= mesh->goal / 2 ? 1 : RELATIVE_TRUNCATION);
+    return TRUNCATION_SHARE * mesh->goal / (double)mesh->dim *
+           (task->eps >= mesh->goal / 2 ? 1 : RELATIVE_TRUNCATION);
 }
 
 void grid_sketch(const problem *task, size_t order, grid *out)
@@ -125,13 +137,15 @@ kdelb_status grid_complete(scope *call, const problem *task, grid *mesh)
         greatest_tap = greater(greatest_tap, window_tap_bound(&mesh->shape, (double)offset));
     }
     const double points = (double)task->pairs.sources->working.rows;
-    mesh->chain = (size_t)greater(lesser(CHAIN_SHARE * mesh->goal / DOUBLE_ROUNDING, MOST_PIECE), LEAST_CHAIN);
+    mesh->chain = (size_t)greater(lesser(CHAIN_SHARE * mesh->goal / DOUBLE_ROUNDING, MOST_PIECE),
+                                  LEAST_CHAIN);
     const double chain = lesser((double)mesh->chain, points);
     const double spreading = chain + lesser(MOST_PIECE, points) / chain + log2(points) + 4;
     /* Per axis: two windows by Horner's rule, a tap, the convolution's sum within a tile and across
      * tiles, and the interpolation's. */
     const double order = (double)mesh->shape.order;
-    const double per_axis = 2 * (2 * order + 4) + 24 + (double)size_min(mesh->span, 2 * mesh->reach + 1) +
+    const double per_axis = 2 * (2 * order + 4) + 24 +
+                            (double)size_min(mesh->span, 2 * mesh->reach + 1) +
                             2 * mesh->block_reach + 1 + order;
     mesh->near_error = expm1(dim * (mesh->shape.error + truncation)) +
                        pow(greatest_tap, dim) * DOUBLE_ROUNDING * (spreading + dim * per_axis);
@@ -147,9 +161,11 @@ double grid_error(const grid *mesh, uint64_t key, double near_mass)
 {
     double size = 0;
     for (size_t axis = 0; axis < mesh->dim; axis++) {
-        size += 2 * (fabs((double)key_field(key, axis) - KEY_MIDDLE) + 0.5) * (double)mesh->side + 2 * (double)mesh->reach;
+        size += 2 * (fabs((double)key_field(key, axis) - KEY_MIDDLE) + 0.5) * (double)mesh->side +
+                2 * (double)mesh->reach;
     }
-    const double misplacement = 3 * DOUBLE_ROUNDING * size * (mesh->shape.has_slope ? 1.65 : 0.61) / mesh->shape.width;
+    const double misplacement =
+        3 * DOUBLE_ROUNDING * size * (mesh->shape.has_slope ? 1.65 : 0.61) / mesh->shape.width;
     return (mesh->near_error + misplacement) * lesser(near_mass, 1) + mesh->far_error;
 }
 

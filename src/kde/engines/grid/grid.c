@@ -3,7 +3,8 @@
 typedef struct grid_plan {
     grid mesh;
     bins sources;
-    /* The field at the sources' own blocks, where those were the targets; else its weights are null. */
+    /* The field at the sources' own blocks, where those were the targets; else its weights are
+     * null. */
     field ready;
 } grid_plan;
 
@@ -11,15 +12,18 @@ static kdelb_status admit(scope *call, const problem *task)
 {
     const frame *space = task->pairs.frame;
     if (space->kernel.family->id != KDELB_KERNEL_GAUSSIAN) {
-        return FAIL(call, KDELB_ERROR_UNSUPPORTED, "the grid method needs the Gaussian kernel, not the %s",
+        return FAIL(call, KDELB_ERROR_UNSUPPORTED,
+                    "the grid method needs the Gaussian kernel, not the %s",
                     space->kernel.family->name);
     }
     if (space->dim > MOST_GRID_AXES) {
-        return FAIL(call, KDELB_ERROR_UNSUPPORTED, "the grid method serves up to %d dimensions, not %zu",
-                    MOST_GRID_AXES, space->dim);
+        return FAIL(call, KDELB_ERROR_UNSUPPORTED,
+                    "the grid method serves up to %d dimensions, not %zu", MOST_GRID_AXES,
+                    space->dim);
     }
     if (task->eps + task->rel < grid_least_goal(space->dim)) {
-        return FAIL(call, KDELB_ERROR_ACCURACY, "the grid method's rounding allows no tolerance below %g",
+        return FAIL(call, KDELB_ERROR_ACCURACY,
+                    "the grid method's rounding allows no tolerance below %g",
                     grid_least_goal(space->dim));
     }
     return KDELB_OK;
@@ -27,7 +31,8 @@ static kdelb_status admit(scope *call, const problem *task)
 
 static bool mesh_serves(const grid_plan *plan, const problem *task)
 {
-    return plan && plan->mesh.goal <= grid_goal(task) && (plan->mesh.shape.has_slope || !task->slope);
+    return plan && plan->mesh.goal <= grid_goal(task) &&
+           (plan->mesh.shape.has_slope || !task->slope);
 }
 
 static bool field_serves(const grid_plan *plan, const problem *task)
@@ -103,7 +108,8 @@ static kdelb_status set_up(scope *call, const void *shared, void *workspace)
     const reading *work = shared;
     reading_workspace *space = workspace;
     TRY(piece_room_new(call, &work->targets, &space->room));
-    ALLOCATE(call, space->sums, size_min(work->targets.count, TARGETS_PER_DELIVERY) * problem_width(work->task));
+    ALLOCATE(call, space->sums,
+             size_min(work->targets.count, TARGETS_PER_DELIVERY) * problem_width(work->task));
     return KDELB_OK;
 }
 
@@ -117,7 +123,9 @@ static void read_tile(const reading *work, const block_points *at, size_t tile, 
     }
     for (size_t component = 0; component < field_components(work->task); component++) {
         const size_t result = work->task->slope ? component + component / mesh->dim : component;
-        CPU_SELECT(grid_vector)->interpolate(mesh, at, work->values.components[component] + tile * mesh->tile_size, sums + result, width);
+        CPU_SELECT(grid_vector)
+            ->interpolate(mesh, at, work->values.components[component] + tile * mesh->tile_size,
+                          sums + result, width);
     }
     problem_bound_gradient_sizes(work->task, sums, at->rows.count);
 }
@@ -136,9 +144,11 @@ static kdelb_status read_piece(scope *call, const void *shared, void *workspace,
         return KDELB_OK;
     }
     const size_t tile = last->tiles[block];
-    const double error = grid_error(work->mesh, key, tile == NO_BLOCK ? 0 : work->values.near_masses[tile]);
+    const double error =
+        grid_error(work->mesh, key, tile == NO_BLOCK ? 0 : work->values.near_masses[tile]);
     for (size_t part = 0; part < pieces_of(piece->count, TARGETS_PER_DELIVERY); part++) {
-        const block_points at = block_part(work->mesh, &whole, piece_at(piece->count, TARGETS_PER_DELIVERY, part));
+        const block_points at =
+            block_part(work->mesh, &whole, piece_at(piece->count, TARGETS_PER_DELIVERY, part));
         read_tile(work, &at, tile, space->sums);
         TRY(ledger_deliver(call, work->book,
                            &(estimates){.rows = at.rows,
@@ -160,7 +170,8 @@ static kdelb_status evaluate(scope *call, const problem *task, const void *prepa
         TRY(bins_new(call, mesh, &task->pairs.targets->working, &work.targets));
         bool suffices = false;
         if (field_serves(plan, task)) {
-            TRY(coverage_suffices(call, task, mesh, &plan->sources, &work.targets, &plan->ready.plan, &suffices));
+            TRY(coverage_suffices(call, task, mesh, &plan->sources, &work.targets,
+                                  &plan->ready.plan, &suffices));
         }
         if (!suffices) {
             layout tiles;
@@ -169,7 +180,8 @@ static kdelb_status evaluate(scope *call, const problem *task, const void *prepa
         }
     }
     return parallel_for(call, &(job){.tasks = work.targets.piece_count,
-                                     .seconds = (double)(rows.count * field_components(task)) * grid_point_seconds(mesh),
+                                     .seconds = (double)(rows.count * field_components(task)) *
+                                                grid_point_seconds(mesh),
                                      .shared = &work,
                                      .set_up = set_up,
                                      .workspace_size = sizeof(reading_workspace),

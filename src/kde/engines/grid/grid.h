@@ -13,9 +13,9 @@
 enum {
     MOST_GRID_AXES = 3,
     MOST_WIDTH = 40, /* in cells; a higher order always does better than a wider Gaussian */
-    SPAN_UNIT = 24,    /* spans are multiples of the convolution's register tile */
+    SPAN_UNIT = 24,  /* spans are multiples of the convolution's register tile */
     SPAN_IN_THREE_AXES = SPAN_UNIT,
-    CHUNK = 1 << 14,   /* points that are sorted together */
+    CHUNK = 1 << 14, /* points that are sorted together */
     MOST_PIECE = 2 * CHUNK
 };
 
@@ -29,7 +29,7 @@ typedef struct grid {
     size_t tile_size; /* in doubles, with room for a vector that overruns the last row */
     size_t reach;     /* of the taps, in cells */
     int block_reach;
-    size_t chain;     /* points spread before their sum is set aside, to limit its rounding */
+    size_t chain; /* points spread before their sum is set aside, to limit its rounding */
     /* The error in a pair within block_reach, apart from its position's rounding; and beyond it. */
     double near_error, far_error;
     double goal;
@@ -94,7 +94,8 @@ block_points bins_open(const bins *sorted, const point_piece *piece, const piece
 
 static inline block_points block_part(const grid *mesh, const block_points *whole, span part)
 {
-    return (block_points){whole->points + part.first * mesh->dim, rows_within(whole->rows, part.first, part.count), whole->key};
+    return (block_points){whole->points + part.first * mesh->dim,
+                          rows_within(whole->rows, part.first, part.count), whole->key};
 }
 
 /* ---- the convolved grid ---- */
@@ -115,7 +116,7 @@ typedef struct field {
     layout plan;
     const weight_table *weights;
     bool is_gradient;
-    const double *near_masses; /* by tile of the last level */
+    const double *near_masses;       /* by tile of the last level */
     const double *const *components; /* each a tile for every tile of the last level */
 } field;
 
@@ -138,10 +139,12 @@ double grid_least_seconds(const problem *task, size_t targets, bool is_prepared)
 /* Sketches the cheapest grid, and estimates the whole job, targets handed back included. */
 kdelb_status grid_choose(scope *call, const problem *task, grid *out, double *seconds);
 /* Lays out the blocks of targets that are worth their tiles, within the memory allowed. */
-kdelb_status coverage_choose(scope *call, const problem *task, const grid *mesh, const bins *sources,
-                             const bins *targets, layout *out);
+kdelb_status coverage_choose(scope *call, const problem *task, const grid *mesh,
+                             const bins *sources, const bins *targets, layout *out);
 /* Whether a field that is ready serves these targets sooner than a new one would. */
-kdelb_status coverage_suffices(scope *call, const problem *task, const grid *mesh, const bins *sources, const bins *targets, const layout *plan, bool *suffices);
+kdelb_status coverage_suffices(scope *call, const problem *task, const grid *mesh,
+                               const bins *sources, const bins *targets, const layout *plan,
+                               bool *suffices);
 
 /* ---- vector code ---- */
 
@@ -151,11 +154,12 @@ typedef struct grid_routines {
     /* Adds the weights to a tile. `scratch` has ORDER_ROOM doubles per cell, in one dimension. */
     void (*spread)(const grid *mesh, const block_points *from, strided weights, double *tile,
                    double *scratch);
-    void (*interpolate)(const grid *mesh, const block_points *at, const double *tile, double *values,
-                        size_t stride);
-    /* Adds to `out` the tile `in`, which lies `blocks` before it on the axis, convolved along it. */
-    void (*convolve)(const grid *mesh, const double *taps, size_t axis, int blocks, const double *in,
-                     double *out);
+    void (*interpolate)(const grid *mesh, const block_points *at, const double *tile,
+                        double *values, size_t stride);
+    /* Adds to `out` the tile `in`, which lies `blocks` before it on the axis, convolved along it.
+     */
+    void (*convolve)(const grid *mesh, const double *taps, size_t axis, int blocks,
+                     const double *in, double *out);
 } grid_routines;
 
 CPU_DECLARE(const grid_routines, grid_vector);

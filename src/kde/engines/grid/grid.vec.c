@@ -13,8 +13,8 @@ enum {
 
 /* ---- positions ---- */
 
-/* Block KEY_MIDDLE is centred on the origin. Rounding may put a point a hair outside its block, where
- * the windows' polynomials continue smoothly. */
+/* Block KEY_MIDDLE is centred on the origin. Rounding may put a point a hair outside its block,
+ * where the windows' polynomials continue smoothly. */
 SPECIALISED bool keys_in(const grid *mesh, const double *restrict points, size_t count, size_t dim,
                          uint64_t *restrict keys)
 {
@@ -28,7 +28,8 @@ SPECIALISED bool keys_in(const grid *mesh, const double *restrict points, size_t
         UNROLL
         for (size_t axis = 0; axis < dim; axis++) {
             const double block = (points[i * dim + axis] - origin[axis]) * blocks_per_unit;
-            const double rounded = lesser(greater(block, -KEY_MIDDLE), KEY_MIDDLE - 1) + (ROUNDER + KEY_MIDDLE);
+            const double rounded =
+                lesser(greater(block, -KEY_MIDDLE), KEY_MIDDLE - 1) + (ROUNDER + KEY_MIDDLE);
             uint64_t bits = 0;
             memcpy(&bits, &rounded, sizeof bits);
             key |= (bits & KEY_LAST) << KEY_BITS * axis;
@@ -53,7 +54,8 @@ typedef struct located {
     _Alignas(VECTOR_BYTES) real_bits starts[BATCH];
 } located;
 
-SPECIALISED void locate(const grid *mesh, const block_points *block, span some, size_t dim, located *out)
+SPECIALISED void locate(const grid *mesh, const block_points *block, span some, size_t dim,
+                        located *out)
 {
     const double *points = block->points + some.first * dim;
     const bool is_in_place = dim == 1 && some.count == BATCH;
@@ -72,8 +74,12 @@ SPECIALISED void locate(const grid *mesh, const block_points *block, span some, 
         for (size_t axis = dim; axis-- > 0;) {
             /* Measured from the middle of the block's first cell. */
             const double offset = (key_field(block->key, axis) - KEY_MIDDLE - 0.5) * side + 0.5;
-            const vec position = (vec_load((is_in_place ? points : out->fractions[axis]) + i) - mesh->origin[axis]) * gain - offset;
-            const vec cell = vec_min(vec_max((position + ROUNDER) - ROUNDER, vec_all(0)), vec_all(side - 1));
+            const vec position =
+                (vec_load((is_in_place ? points : out->fractions[axis]) + i) - mesh->origin[axis]) *
+                    gain -
+                offset;
+            const vec cell =
+                vec_min(vec_max((position + ROUNDER) - ROUNDER, vec_all(0)), vec_all(side - 1));
             vec_store(out->fractions[axis] + i, position - cell);
             start = vec_fma(start, row_step, cell);
         }
@@ -93,7 +99,8 @@ SPECIALISED size_t vectors_for(size_t order)
     return (order + LANES - 1) / LANES;
 }
 
-SPECIALISED void window_at(const polynomials *spline, size_t order, double fraction, vec weights[ROW_VECTORS])
+SPECIALISED void window_at(const polynomials *spline, size_t order, double fraction,
+                           vec weights[ROW_VECTORS])
 {
     UNROLL
     for (size_t v = 0; v < vectors_for(order); v++) {
@@ -127,7 +134,8 @@ SPECIALISED void set_outer_windows(const grid *mesh, const located *batch, size_
                     odd = vec_fma(odd, square, vec_all(mesh->coefficients[power - 1][cell]));
                 }
                 vec_store(out->weights[axis - 1][cell] + i, vec_fma(odd, fraction, even));
-                vec_store(out->weights[axis - 1][order - 1 - cell] + i, vec_fma(odd, -fraction, even));
+                vec_store(out->weights[axis - 1][order - 1 - cell] + i,
+                          vec_fma(odd, -fraction, even));
             }
         }
     }
@@ -156,7 +164,9 @@ SPECIALISED void spread_point(const vec along[ROW_VECTORS], const double *across
             UNROLL
             for (size_t row = 0; row < extent(dim, order, 1); row++) {
                 double *cells = corner + (plane * row_step + row) * row_step + v * LANES;
-                vec_store(cells, dim > 1 ? vec_fma(line, vec_all(across[row * BATCH]), vec_load(cells)) : line + vec_load(cells));
+                vec_store(cells, dim > 1
+                                     ? vec_fma(line, vec_all(across[row * BATCH]), vec_load(cells))
+                                     : line + vec_load(cells));
             }
         }
     }
@@ -189,7 +199,8 @@ SPECIALISED void spread_in(const grid *mesh, const block_points *from, strided w
             for (size_t v = 0; v < vectors_for(order); v++) {
                 along[v] *= weight;
             }
-            spread_point(along, &outer.weights[0][0][i], &outer.weights[1][0][i], dim, order, row_step,
+            spread_point(along, &outer.weights[0][0][i], &outer.weights[1][0][i], dim, order,
+                         row_step,
                          dim == 1 ? scratch + batch.starts[i] * row_room : tile + batch.starts[i]);
         }
     }
@@ -202,7 +213,8 @@ SPECIALISED void spread_in(const grid *mesh, const block_points *from, strided w
 
 /* ---- interpolation ---- */
 
-SPECIALISED vec plane_sum(const double *corner, const double *across, size_t dim, size_t order, size_t row_step)
+SPECIALISED vec plane_sum(const double *corner, const double *across, size_t dim, size_t order,
+                          size_t row_step)
 {
     vec sum = dim > 1 ? vec_load(corner) * across[0] : vec_load(corner);
     UNROLL
@@ -212,8 +224,8 @@ SPECIALISED vec plane_sum(const double *corner, const double *across, size_t dim
     return sum;
 }
 
-SPECIALISED void interpolate_in(const grid *mesh, const block_points *at, const double *tile, size_t dim,
-                                size_t order, double *values, size_t stride)
+SPECIALISED void interpolate_in(const grid *mesh, const block_points *at, const double *tile,
+                                size_t dim, size_t order, double *values, size_t stride)
 {
     const size_t row_step = span_of(mesh, dim);
     polynomials spline;
@@ -235,7 +247,8 @@ SPECIALISED void interpolate_in(const grid *mesh, const block_points *at, const 
                 vec line = {0};
                 UNROLL
                 for (size_t plane = 0; plane < extent(dim, order, 2); plane++) {
-                    const vec sum = plane_sum(corner + plane * row_step * row_step, &outer.weights[0][0][i], dim, order, row_step);
+                    const vec sum = plane_sum(corner + plane * row_step * row_step,
+                                              &outer.weights[0][0][i], dim, order, row_step);
                     line = dim == 3 ? vec_fma(sum, vec_all(outer.weights[1][plane][i]), line) : sum;
                 }
                 total = v == 0 ? line * along[v] : vec_fma(line, along[v], total);
@@ -272,7 +285,8 @@ SPECIALISED void transfer_in(const transfer *work, bool is_spreading, size_t dim
     if (is_spreading) {
         spread_in(work->mesh, work->block, work->weights, dim, order, work->tile, work->scratch);
     } else {
-        interpolate_in(work->mesh, work->block, work->field, dim, order, work->values, work->stride);
+        interpolate_in(work->mesh, work->block, work->field, dim, order, work->values,
+                       work->stride);
     }
 }
 
@@ -289,14 +303,21 @@ SPECIALISED void transfer_any(const transfer *work, bool is_spreading)
     }
 }
 
-static void spread(const grid *mesh, const block_points *from, strided weights, double *tile, double *scratch)
+static void spread(const grid *mesh, const block_points *from, strided weights, double *tile,
+                   double *scratch)
 {
-    transfer_any(&(transfer){.mesh = mesh, .block = from, .weights = weights, .tile = tile, .scratch = scratch}, true);
+    transfer_any(
+        &(transfer){
+            .mesh = mesh, .block = from, .weights = weights, .tile = tile, .scratch = scratch},
+        true);
 }
 
-static void interpolate(const grid *mesh, const block_points *at, const double *tile, double *values, size_t stride)
+static void interpolate(const grid *mesh, const block_points *at, const double *tile,
+                        double *values, size_t stride)
 {
-    transfer_any(&(transfer){.mesh = mesh, .block = at, .field = tile, .values = values, .stride = stride}, false);
+    transfer_any(
+        &(transfer){.mesh = mesh, .block = at, .field = tile, .values = values, .stride = stride},
+        false);
 }
 
 /* ---- convolution ---- */
@@ -316,10 +337,12 @@ SPECIALISED void multiply(product work, ptrdiff_t terms, size_t rows)
     for (ptrdiff_t k = 0; k < terms; k++) {
         UNROLL
         for (size_t row = 0; row < rows; row++) {
-            const vec left = vec_all(work.left[(ptrdiff_t)row * work.left_row_step + k * work.left_step]);
+            const vec left =
+                vec_all(work.left[(ptrdiff_t)row * work.left_row_step + k * work.left_step]);
             UNROLL
             for (size_t v = 0; v < PRODUCT_VECTORS; v++) {
-                sums[row][v] = vec_fma(left, vec_load(work.right + k * work.right_step + v * LANES), sums[row][v]);
+                sums[row][v] = vec_fma(left, vec_load(work.right + k * work.right_step + v * LANES),
+                                       sums[row][v]);
             }
         }
     }
@@ -333,7 +356,8 @@ SPECIALISED void multiply(product work, ptrdiff_t terms, size_t rows)
     }
 }
 
-static void convolve(const grid *mesh, const double *taps, size_t axis, int blocks, const double *in, double *out)
+static void convolve(const grid *mesh, const double *taps, size_t axis, int blocks,
+                     const double *in, double *out)
 {
     enum {
         COLUMNS = PRODUCT_VECTORS * LANES
@@ -347,7 +371,8 @@ static void convolve(const grid *mesh, const double *taps, size_t axis, int bloc
         /* Where these outputs lie among the input's cells, and which of those are within reach. */
         const ptrdiff_t centre = at + blocks * (ptrdiff_t)mesh->side;
         const ptrdiff_t first = centre > reach ? centre - reach : 0;
-        const ptrdiff_t end = centre + together + reach < length ? centre + together + reach : length;
+        const ptrdiff_t end =
+            centre + together + reach < length ? centre + together + reach : length;
         if (first >= end) {
             continue;
         }
@@ -356,12 +381,16 @@ static void convolve(const grid *mesh, const double *taps, size_t axis, int bloc
             multiply((product){in + first, near, 0, 1, -1, out + at, 0}, end - first, 1);
         } else if (axis == 0) {
             for (ptrdiff_t line = 0; line < cells; line += PRODUCT_ROWS * length) {
-                multiply((product){in + line + first, near, length, 1, -1, out + line + at, (size_t)length}, end - first, PRODUCT_ROWS);
+                multiply((product){in + line + first, near, length, 1, -1, out + line + at,
+                                   (size_t)length},
+                         end - first, PRODUCT_ROWS);
             }
         } else {
             for (ptrdiff_t slab = 0; slab < cells; slab += step * length) {
                 for (ptrdiff_t line = slab; line < slab + step; line += COLUMNS) {
-                    multiply((product){near, in + line + first * step, 1, -1, step, out + line + at * step, (size_t)step}, end - first, PRODUCT_ROWS);
+                    multiply((product){near, in + line + first * step, 1, -1, step,
+                                       out + line + at * step, (size_t)step},
+                             end - first, PRODUCT_ROWS);
                 }
             }
         }

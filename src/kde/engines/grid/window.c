@@ -1,7 +1,7 @@
 /* The error bound. Write t for pi times the frequency in cycles per cell, s for the width and w for
  * the order. The Gaussian's transform is G = s sqrt(2 pi) exp(-2 s^2 t^2), and the spline's is
- * S = (sin t / t)^w. The taps sample the function whose transform is G P, where P = exp(w t^2 / 3) Q
- * and Q is the power series of exp(-w t^2 / 3) / S^2, cut after TERMS terms; all are positive.
+ * S = (sin t / t)^w. The taps sample the function whose transform is G P, where P = exp(w t^2 / 3)
+ * Q and Q is the power series of exp(-w t^2 / 3) / S^2, cut after TERMS terms; all are positive.
  *
  * By Poisson's formula the computed kernel is the inverse transform of G P F_x F_y, where F is S
  * plus its aliases, which are at most S a(t) in all. Also |F| <= 1, since the spline's weights are
@@ -72,8 +72,8 @@ static double proved_error(const window *shape)
     const double order = (double)shape->order;
     const double variance = narrowed_variance(shape);
     const double step = 1 / (2 * sqrt(variance) * STEPS_PER_DEVIATION);
-    const double whole_series =
-        whole_power(TAIL_POINT / sin(TAIL_POINT), 2 * shape->order) * exp(-order * TAIL_POINT * TAIL_POINT / 3);
+    const double whole_series = whole_power(TAIL_POINT / sin(TAIL_POINT), 2 * shape->order) *
+                                exp(-order * TAIL_POINT * TAIL_POINT / 3);
     double total = 0;
     double term = 0;
     for (int i = 0; i < DEVIATIONS * STEPS_PER_DEVIATION; i++) {
@@ -81,15 +81,18 @@ static double proved_error(const window *shape)
         const double end = start + step;
         const double inside = lesser(end, M_PI / 2);
         const double alias = aliases(shape->order, inside);
-        double factor = whole_series * whole_power(inside / TAIL_POINT, (size_t)2 * TERMS) + alias * (2 + alias);
+        double factor = whole_series * whole_power(inside / TAIL_POINT, (size_t)2 * TERMS) +
+                        alias * (2 + alias);
         if (end > M_PI / 2) {
             double correction = 0;
             for (int k = TERMS; k-- > 0;) {
                 correction = correction * end * end + shape->series[k];
             }
-            factor = greater(start < M_PI / 2 ? factor : 0, exp(order * end * end / 3) * correction + 1);
+            factor =
+                greater(start < M_PI / 2 ? factor : 0, exp(order * end * end / 3) * correction + 1);
         }
-        const double slope = shape->has_slope ? greater(2 * shape->width * end * INVERSE_STEEPNESS, 1) : 1;
+        const double slope =
+            shape->has_slope ? greater(2 * shape->width * end * INVERSE_STEEPNESS, 1) : 1;
         term = exp(-2 * shape->width * shape->width * start * start) * factor * slope;
         total += term;
     }
@@ -104,14 +107,17 @@ double window_width_guess(size_t order, double error, bool has_slope)
     for (size_t factor = 3; factor < order; factor += 2) {
         moment *= (double)factor;
     }
-    const double for_aliases = (pow(moment / error, 1 / (double)order) + 0.6 * sqrt((double)order)) / (2 * M_PI);
+    const double for_aliases =
+        (pow(moment / error, 1 / (double)order) + 0.6 * sqrt((double)order)) / (2 * M_PI);
     const double for_band = sqrt(2 * log(1 / error)) / M_PI;
     return greater(for_aliases, sqrt(for_band * for_band + (double)order / 6));
 }
 
 window window_within(size_t order, double error, bool has_slope)
 {
-    window shape = {.order = order, .width = window_width_guess(order, error, has_slope), .has_slope = has_slope};
+    window shape = {.order = order,
+                    .width = window_width_guess(order, error, has_slope),
+                    .has_slope = has_slope};
     correction_series(order, shape.series);
     for (;;) {
         shape.error = proved_error(&shape);
@@ -122,8 +128,8 @@ window window_within(size_t order, double error, bool has_slope)
     }
 }
 
-/* Multiplying the transform by t^2 takes -1/4 of the second derivative, and a Gaussian's derivatives
- * are Hermite polynomials. With `majorant`, every term counts by its size. */
+/* Multiplying the transform by t^2 takes -1/4 of the second derivative, and a Gaussian's
+ * derivatives are Hermite polynomials. With `majorant`, every term counts by its size. */
 static double tap_at(const window *shape, double offset, bool is_slope, bool majorant)
 {
     const double variance = narrowed_variance(shape);
@@ -187,7 +193,8 @@ void window_coefficients(size_t order, double coefficients[MOST_ORDER][ORDER_ROO
                 const double lower_left = cell && power ? coefficients[power - 1][cell - 1] : 0;
                 const double lower = power ? coefficients[power - 1][cell] : 0;
                 coefficients[power][cell] = ((double)(degree - cell) + 0.5) * left + lower_left +
-                                            ((double)cell + 0.5) * coefficients[power][cell] - lower;
+                                            ((double)cell + 0.5) * coefficients[power][cell] -
+                                            lower;
             }
         }
     }

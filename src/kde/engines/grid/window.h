@@ -35,7 +35,8 @@ double window_tap_bound(const window *shape, double offset);
 /* An offset beyond which every tap is below `size`. */
 size_t window_reach(const window *shape, double size);
 
-/* weights[i] = sum over p of coefficients[p][i] (f - 1/2)^p, for a point at fraction f of a cell. */
+/* weights[i] = sum over p of coefficients[p][i] (f - 1/2)^p, for a point at fraction f of a cell.
+ */
 void window_coefficients(size_t order, double coefficients[MOST_ORDER][ORDER_ROOM]);
 
 #endif

@@ -4,8 +4,9 @@
  * coefficient the family bounds by c q^(j - p) for j >= p. With |t - s| at most the sum R of the
  * radii, an expansion of order p is therefore within c R^p / (1 - q R). The gradient of a degree-j
  * term is at most j / R times its bound, by Kellogg's inequality. Summed over the sources, R^p
- * may take their mean radius in place of their greatest, by Minkowski's inequality. Each interaction costs its error
- * times its mass, and each node may spend a part of what its ancestors have left. */
+ * may take their mean radius in place of their greatest, by Minkowski's inequality. Each
+ * interaction costs its error times its mass, and each node may spend a part of what its ancestors
+ * have left. */
 #include <float.h>
 
 #include "lib/call/memory.h"
@@ -116,8 +117,11 @@ static void flush_batch(visit *turn, size_t order)
         }
     }
     /* At a single point, only the value or the gradient is wanted. */
-    const size_t local_order = turn->own->corner > 0 ? order : size_min(order, work->task->slope ? 2 : 1);
-    CPU_SELECT(terms_vector)->translate(&work->plan->terms, sources, work->plan->moments, work->task->weights->columns, order, local_order, turn->local, turn->state->scratch);
+    const size_t local_order =
+        turn->own->corner > 0 ? order : size_min(order, work->task->slope ? 2 : 1);
+    CPU_SELECT(terms_vector)
+        ->translate(&work->plan->terms, sources, work->plan->moments, work->task->weights->columns,
+                    order, local_order, turn->local, turn->state->scratch);
     turn->books.order = size_max(turn->books.order, local_order);
     sources->count = 0;
 }
@@ -125,8 +129,8 @@ static void flush_batch(visit *turn, size_t order)
 /* Every product on the way from a weight to a result appears, by its size, in the series of the
  * profile's coefficients' sizes at 2 |D| R + R^2. Its constant term meets a few roundings at each
  * level, and the others a few for each order at each level, besides the sums over terms. */
-static double rounding_error(const multipole_job *work, const double *sizes, size_t order, double distance,
-                             double corners)
+static double rounding_error(const multipole_job *work, const double *sizes, size_t order,
+                             double distance, double corners)
 {
     const term_table *terms = &work->plan->terms;
     const double levels = (double)(work->plan->index.tree.levels + work->targets.levels);
@@ -138,12 +142,15 @@ static double rounding_error(const multipole_job *work, const double *sizes, siz
     }
     varying *= is_slope ? 2 * (distance + corners) / work->slope_unit : step;
     const double constant_roundings = 400 + 4 * levels;
-    const double varying_roundings = constant_roundings + 2 * (double)terms->below[order] +
-                                     (double)(terms->order + 3) * ((double)terms->dim * levels + 24);
-    return DBL_MIN + DOUBLE_ROUNDING * ((is_slope ? 0 : constant_roundings * sizes[0]) + varying_roundings * varying);
+    const double varying_roundings =
+        constant_roundings + 2 * (double)terms->below[order] +
+        (double)(terms->order + 3) * ((double)terms->dim * levels + 24);
+    return DBL_MIN + DOUBLE_ROUNDING * ((is_slope ? 0 : constant_roundings * sizes[0]) +
+                                        varying_roundings * varying);
 }
 
-static void expand(visit *turn, size_t source, size_t order, const double *apart, double distance, double error)
+static void expand(visit *turn, size_t source, size_t order, const double *apart, double distance,
+                   double error)
 {
     const multipole_job *work = turn->state->work;
     const kdelb_kernel *kernel = &work->task->pairs.frame->kernel;
@@ -161,19 +168,22 @@ static void expand(visit *turn, size_t source, size_t order, const double *apart
         sources->apart[axis][lane] = apart[axis];
     }
     sources->moments[lane] = source * local_size(work);
-    charge(turn, source, error + rounding_error(work, sizes, order, distance, turn->own->corner + work->plan->balls[source].corner));
+    charge(turn, source,
+           error + rounding_error(work, sizes, order, distance,
+                                  turn->own->corner + work->plan->balls[source].corner));
     if (sources->count == MOST_BATCH) {
         flush_batch(turn, order);
     }
 }
 
 /* The least order within `allowed` that is cheaper than `pairs`, or zero. */
-static size_t order_within(const multipole_job *work, const distance_bin *bin, double radius, double mean_radius, double allowed,
-                           double pairs, double *error)
+static size_t order_within(const multipole_job *work, const distance_bin *bin, double radius,
+                           double mean_radius, double allowed, double pairs, double *error)
 {
     const bool is_slope = work->task->slope;
     double power = mean_radius / work->slope_unit;
-    for (size_t order = is_slope ? 2 : 1; order <= work->plan->terms.order && work->break_even[order] < pairs; order++) {
+    for (size_t order = is_slope ? 2 : 1;
+         order <= work->plan->terms.order && work->break_even[order] < pairs; order++) {
         const double room = 1 - radius * bin->orders[order].ratio;
         const double lead = bin->orders[order].size * power * (is_slope ? (double)order : 1);
         const double divisor = is_slope ? room * room : room;
@@ -197,14 +207,16 @@ static bool settle(visit *turn, size_t source, distance_range range, double allo
         return false;
     }
     for (size_t col = 0; col < columns; col++) {
-        turn->local[col * (local_size(work) / columns)] += bounds.value * work->plan->index.node_weights[source * columns + col];
+        turn->local[col * (local_size(work) / columns)] +=
+            bounds.value * work->plan->index.node_weights[source * columns + col];
     }
     turn->books.order = size_max(turn->books.order, 1);
     charge(turn, source, error);
     return true;
 }
 
-/* Accounts for the source node, by an expansion or by its range, if its share of the goal allows. */
+/* Accounts for the source node, by an expansion or by its range, if its share of the goal allows.
+ */
 static bool account_for(visit *turn, size_t source, double pairs)
 {
     const multipole_job *work = turn->state->work;
@@ -219,25 +231,38 @@ static bool account_for(visit *turn, size_t source, double pairs)
     double apart[MOST_AXES] = {0};
     double square = 0;
     for (size_t axis = 0; axis < dim; axis++) {
-        apart[axis] = (turn->own->centre[axis] - plan->balls[source].centre[axis]) * kernel->stretch;
+        apart[axis] =
+            (turn->own->centre[axis] - plan->balls[source].centre[axis]) * kernel->stretch;
         square += apart[axis] * apart[axis];
     }
     const double distance = sqrt(square);
     const double radius = turn->own->radius + plan->balls[source].radius + LEAST_DISTANCE;
-    const double mean_radius = task->is_plan_fixed ? radius : turn->own->radius + plan->mean_radii[source] + LEAST_DISTANCE;
+    const double mean_radius = task->is_plan_fixed
+                                   ? radius
+                                   : turn->own->radius + plan->mean_radii[source] + LEAST_DISTANCE;
     const size_t beyond = bin_of(distance + radius) + 1;
-    const double assured = beyond < DISTANCE_BINS && !task->slope ? plan->bins[beyond].value * plan->index.node_gauges[source] : 0;
-    const double allowed = task->is_plan_fixed
-                               ? FAR_SHARE * task->eps
-                               : (lesser(turn->by_mass * mass + turn->by_count, greater(turn->left, 0) / 4) +
-                                  FAR_SHARE / 2 * task->rel * assured) / mass;
+    const double assured = beyond < DISTANCE_BINS && !task->slope
+                               ? plan->bins[beyond].value * plan->index.node_gauges[source]
+                               : 0;
+    const double allowed =
+        task->is_plan_fixed
+            ? FAR_SHARE * task->eps
+            : (lesser(turn->by_mass * mass + turn->by_count, greater(turn->left, 0) / 4) +
+               FAR_SHARE / 2 * task->rel * assured) /
+                  mass;
     const distance_bin *bin = &plan->bins[bin_of(distance)];
     double error = 0;
-    const size_t order = radius < GREATEST_RADIUS ? order_within(work, bin, radius, mean_radius, allowed, pairs, &error) : 0;
-    /* The range serves what no expansion can: a large node far away, and a tight clump at a cusp. */
+    const size_t order = radius < GREATEST_RADIUS
+                             ? order_within(work, bin, radius, mean_radius, allowed, pairs, &error)
+                             : 0;
+    /* The range serves what no expansion can: a large node far away, and a tight clump at a cusp.
+     */
     const bool may_settle = bin->value < allowed || (order == 0 && radius < 0.05);
     const double *box = tree_box(&work->targets, turn->node);
-    if (!may_settle || !settle(turn, source, kernel_box_range(kernel, dim, box, box + dim, tree_box(&plan->index.tree, source)), allowed)) {
+    if (!may_settle ||
+        !settle(turn, source,
+                kernel_box_range(kernel, dim, box, box + dim, tree_box(&plan->index.tree, source)),
+                allowed)) {
         if (order == 0) {
             return false;
         }
@@ -266,7 +291,8 @@ static kdelb_status consider(scope *call, visit *turn, uint32_t first)
         }
         const bool is_small = pairs <= 3 * work->break_even[work->plan->terms.order];
         const bool is_larger = work->plan->balls[number].radius > turn->own->radius;
-        const bool splits_target = target.child && (target.count > MOST_BLOCK_TARGETS / 2 || (source.child && !is_small));
+        const bool splits_target =
+            target.child && (target.count > MOST_BLOCK_TARGETS / 2 || (source.child && !is_small));
         if (source.child && !is_small && (is_larger || !splits_target)) {
             state->pending[depth++] = source.child + 1;
             state->pending[depth++] = source.child;
@@ -295,8 +321,10 @@ static kdelb_status sum_near_field(scope *call, const visit *turn, span open, do
     const source_index *index = &work->plan->index;
     const size_t dim = index->tree.dim;
     const double goal = goal_with(task, turn->books.assured);
-    pair_tile *in_double = block_start(&state->targets, false, DOUBLE_SHARE * greater(task->eps, task->rel));
-    pair_tile *in_float = state->targets.has_float ? block_start(&state->targets, true, goal) : NULL;
+    pair_tile *in_double =
+        block_start(&state->targets, false, DOUBLE_SHARE * greater(task->eps, task->rel));
+    pair_tile *in_float =
+        state->targets.has_float ? block_start(&state->targets, true, goal) : NULL;
     const double room = (FAR_SHARE + FLOAT_SHARE) * goal - turn->books.error;
     const double *box = tree_box(&work->targets, turn->node);
     double mass_left = 0;
@@ -308,10 +336,13 @@ static kdelb_status sum_near_field(scope *call, const visit *turn, span open, do
         const double mass = index->node_masses[number];
         double cost = INFINITY;
         if (in_float) {
-            const distance_range range = kernel_box_range(&task->pairs.frame->kernel, dim, box, box + dim, tree_box(&index->tree, number));
-            cost = mass * pair_error_below(in_float->recipe.error, work->plan->bins[bin_of(range.least)].value);
+            const distance_range range = kernel_box_range(
+                &task->pairs.frame->kernel, dim, box, box + dim, tree_box(&index->tree, number));
+            cost = mass * pair_error_below(in_float->recipe.error,
+                                           work->plan->bins[bin_of(range.least)].value);
         }
-        const bool is_single = in_float && cost <= (room - *float_error) * lesser(GREED * mass / mass_left, 1);
+        const bool is_single =
+            in_float && cost <= (room - *float_error) * lesser(GREED * mass / mass_left, 1);
         *float_error += is_single ? cost : 0;
         mass_left -= mass;
         const tree_node source = index->tree.nodes[number];
@@ -328,18 +359,25 @@ static kdelb_status finish_block(scope *call, const visit *turn, span open, span
     const problem *task = work->task;
     block *sums = &state->targets;
     const double *points = work->targets.points + targets.first * work->targets.dim;
-    block_aim(sums, (row_list){.index = work->targets.order + targets.first, .count = targets.count}, points, NULL);
+    block_aim(sums,
+              (row_list){.index = work->targets.order + targets.first, .count = targets.count},
+              points, NULL);
 
     double float_error = 0;
     TRY(sum_near_field(call, turn, open, &float_error));
 
     const size_t columns = task->weights->columns;
-    const cluster at = {points, turn->own->centre, targets.count, task->pairs.frame->kernel.stretch};
+    const cluster at = {points, turn->own->centre, targets.count,
+                        task->pairs.frame->kernel.stretch};
     for (size_t col = 0; turn->books.order > (task->slope != NULL) && col < columns; col++) {
-        CPU_SELECT(terms_vector)->evaluate(&work->plan->terms, turn->books.order, turn->local + col * (local_size(work) / columns), &at,
-                       task->slope ? 1 / work->slope_unit : 0, sums->sums + col * (sums->width / columns), sums->width, state->scratch);
+        CPU_SELECT(terms_vector)
+            ->evaluate(&work->plan->terms, turn->books.order,
+                       turn->local + col * (local_size(work) / columns), &at,
+                       task->slope ? 1 / work->slope_unit : 0,
+                       sums->sums + col * (sums->width / columns), sums->width, state->scratch);
     }
-    const double error = (task->is_plan_fixed ? turn->books.worst_pair : turn->books.error) + float_error;
+    const double error =
+        (task->is_plan_fixed ? turn->books.worst_pair : turn->books.error) + float_error;
     return block_deliver(call, sums, work->book, sums->in_double.recipe.error, error, true);
 }
 
@@ -380,17 +418,23 @@ static kdelb_status visit_node(scope *call, visit turn, span inherited)
             flush_batch(&turn, order);
         }
     }
-    const bool descends = target.child && (turn.needs_children || (open.count > 0 && target.count > MOST_BLOCK_TARGETS));
+    const bool descends = target.child && (turn.needs_children ||
+                                           (open.count > 0 && target.count > MOST_BLOCK_TARGETS));
     for (size_t i = 0; !descends && i < pieces_of(target.count, MOST_BLOCK_TARGETS); i++) {
         const span piece = piece_at(target.count, MOST_BLOCK_TARGETS, i);
         TRY(finish_block(call, &turn, open, (span){target.first + piece.first, piece.count}));
     }
     const size_t size = local_size(work);
     for (size_t child = target.child; descends && child < target.child + 2; child++) {
-        const visit next = {.state = state, .node = child, .own = &work->target_balls[child], .local = turn.local + size, .books = turn.books};
+        const visit next = {.state = state,
+                            .node = child,
+                            .own = &work->target_balls[child],
+                            .local = turn.local + size,
+                            .books = turn.books};
         double offset[MOST_AXES];
         for (size_t axis = 0; axis < work->targets.dim; axis++) {
-            offset[axis] = (next.own->centre[axis] - turn.own->centre[axis]) * work->task->pairs.frame->kernel.stretch;
+            offset[axis] = (next.own->centre[axis] - turn.own->centre[axis]) *
+                           work->task->pairs.frame->kernel.stretch;
         }
         memcpy(next.local, turn.local, size * sizeof *next.local);
         for (size_t at = 0; at < size; at += size / work->task->weights->columns) {
@@ -412,5 +456,9 @@ kdelb_status descend_subtree(scope *call, const void *shared, void *workspace, s
     state->open_count = 0;
     TRY(keep_open(call, state, 0));
     memset(state->locals, 0, local_size(work) * sizeof *state->locals);
-    return visit_node(call, (visit){.state = state, .node = root, .own = &work->target_balls[root], .local = state->locals}, (span){0, 1});
+    return visit_node(
+        call,
+        (visit){
+            .state = state, .node = root, .own = &work->target_balls[root], .local = state->locals},
+        (span){0, 1});
 }

@@ -1,6 +1,8 @@
 #include "src/kde/engines/multipole/multipole.h"
 
 #include "lib/call/memory.h"
+#include "src/kde/dense.h"
+#include "src/kde/survey.h"
 
 enum {
     TARGET_LEAF = 32,
@@ -15,16 +17,19 @@ static kdelb_status admit(scope *call, const problem *task)
 {
     const frame *space = task->pairs.frame;
     if (!space->kernel.family->line_bounds) {
-        return FAIL(call, KDELB_ERROR_UNSUPPORTED,
-                    "the multipole method needs a rational quadratic, Student or Matern kernel, not the %s",
-                    space->kernel.family->name);
+        return FAIL(
+            call, KDELB_ERROR_UNSUPPORTED,
+            "the multipole method needs a rational quadratic, Student or Matern kernel, not the %s",
+            space->kernel.family->name);
     }
     if (space->dim > MOST_AXES) {
-        return FAIL(call, KDELB_ERROR_UNSUPPORTED, "the multipole method serves up to %d dimensions, not %zu",
-                    MOST_AXES, space->dim);
+        return FAIL(call, KDELB_ERROR_UNSUPPORTED,
+                    "the multipole method serves up to %d dimensions, not %zu", MOST_AXES,
+                    space->dim);
     }
     if (task->eps + task->rel < LEAST_GOAL) {
-        return FAIL(call, KDELB_ERROR_ACCURACY, "the multipole method's rounding allows no tolerance below %g", LEAST_GOAL);
+        return FAIL(call, KDELB_ERROR_ACCURACY,
+                    "the multipole method's rounding allows no tolerance below %g", LEAST_GOAL);
     }
     return KDELB_OK;
 }
@@ -60,39 +65,53 @@ static size_t leaf_size_for(const problem *task)
 
 static double interaction_seconds(size_t dim, size_t order, size_t columns)
 {
-    const double for_each_column = 0.025 * terms_below(2 * dim, order) + 0.25 * terms_below(dim, order);
-    return 1e-9 * (25 + 2 * (double)order + 0.07 * terms_below(dim + 1, order) + (double)columns * for_each_column);
+    const double for_each_column =
+        0.025 * terms_below(2 * dim, order) + 0.25 * terms_below(dim, order);
+    return 1e-9 * (25 + 2 * (double)order + 0.07 * terms_below(dim + 1, order) +
+                   (double)columns * for_each_column);
 }
 
-/* Fitted to measurements: each target meets a near field and a list of interactions, whose sizes
- * grow with the dimension and the digits. */
-static double descent_seconds(const problem *task, size_t targets)
+/* Fitted to measurements. A target's near field and list of interactions grow with the digits, and
+ * steeply with the dimension that the points really fill, until they cost as much as all the pairs.
+ */
+static double descent_seconds(const problem *task, size_t targets, double filled)
 {
-    const size_t dim = task->pairs.frame->dim;
+    const frame *space = task->pairs.frame;
     const size_t sources = task->pairs.sources->working.rows;
     const tile_sum sum = problem_sum(task);
-    const double digits = digits_of(task);
-    const double near = (double)leaf_size_for(task) * (dim == 1 ? 4 : dim == 2 ? 3 * digits : 14 * digits);
-    const double by_blocks = (double)targets * (40e-9 + 2 * lesser(near, (double)sources / 2) * tile_pair_seconds(&sum, digits < 7));
-    const double one_by_one = (double)size_min(targets, (size_t)sqrt((double)sources)) * pow(3, (double)dim) * digits * 1e-6;
-    return by_blocks + one_by_one;
+    const double pair_seconds = tile_pair_seconds(&sum, false);
+    const double spread_out = 55e-9 * pow(9, filled - 1) * pow(2.5, (double)space->dim - filled) *
+                              pow(digits_of(task) / 6, 0.3 + filled / 2) *
+                              sqrt(pair_seconds / 0.12e-9);
+    /* Targets too few to share an expansion each need their own. */
+    const double sharing = 1 + sqrt((double)sources / (double)targets) / 4;
+    const double all_pairs =
+        1.3 * dense_seconds(task, sources, MOST_BLOCK_TARGETS) / MOST_BLOCK_TARGETS;
+    return (double)targets * (30e-9 + 1 / hypot(1 / (sharing * spread_out), 1 / all_pairs));
 }
 
 static kdelb_status estimate(scope *call, const problem *task, row_list rows, const void *earlier,
                              double to_beat, double *seconds)
 {
-    (void)call;
-    (void)to_beat;
     const multipole_plan *plan = earlier;
     const size_t dim = task->pairs.frame->dim;
     const size_t sources = task->pairs.sources->working.rows;
-    *seconds = tree_build_seconds(rows.count, dim, TARGET_LEAF) + descent_seconds(task, rows.count);
+    *seconds = tree_build_seconds(rows.count, dim, TARGET_LEAF);
     if (!plan) {
         *seconds += SECONDS_TO_TABULATE + tree_build_seconds(sources, dim, leaf_size_for(task));
     }
     if (!plan || plan->index.table != task->weights) {
-        *seconds += 0.3e-9 * (double)(sources * task->weights->columns) * terms_below(dim, order_for(task));
+        *seconds +=
+            0.3e-9 * (double)(sources * task->weights->columns) * terms_below(dim, order_for(task));
     }
+    double filled = (double)dim;
+    if (dim > 1 && *seconds + descent_seconds(task, rows.count, 1) < to_beat &&
+        to_beat > SECONDS_TO_TABULATE) {
+        survey sample;
+        TRY(survey_take(call, task, rows, to_beat, &sample));
+        filled = lesser(greater(survey_dimension(&sample), 1), filled);
+    }
+    *seconds += descent_seconds(task, rows.count, filled);
     return KDELB_OK;
 }
 
@@ -130,7 +149,8 @@ static kdelb_status list_subtrees(scope *call, multipole_job *work, size_t *coun
     *count = targets->nodes[0].count <= most || !targets->nodes[0].child;
     for (size_t number = 0; number < targets->node_count; number++) {
         const tree_node parent = targets->nodes[number];
-        for (uint32_t child = parent.child; parent.child && parent.count > most && child < parent.child + 2; child++) {
+        for (uint32_t child = parent.child;
+             parent.child && parent.count > most && child < parent.child + 2; child++) {
             if (targets->nodes[child].count <= most || !targets->nodes[child].child) {
                 subtrees[(*count)++] = child;
             }
@@ -148,23 +168,30 @@ static kdelb_status evaluate(scope *call, const problem *task, const void *prepa
     multipole_job work = {.task = task,
                           .plan = plan,
                           .sum = index_sum(task, &plan->index),
-                          .slope_unit = task->slope ? task->slope->steepness / space->kernel.stretch : 1,
+                          .slope_unit =
+                              task->slope ? task->slope->steepness / space->kernel.stretch : 1,
                           .book = book};
-    const tree_input input = {.points = task->pairs.targets->working.values, .dim = space->dim, .rows = rows, .leaf_size = TARGET_LEAF};
+    const tree_input input = {.points = task->pairs.targets->working.values,
+                              .dim = space->dim,
+                              .rows = rows,
+                              .leaf_size = TARGET_LEAF};
     TRY(tree_build(call, &input, &work.targets));
     TRY(balls_new(call, &work.targets, space->kernel.stretch, &work.target_balls));
-    const double pair_seconds = tile_pair_seconds(&work.sum, digits_of(task) < 7 && block_allows_float(task));
+    const double pair_seconds =
+        tile_pair_seconds(&work.sum, digits_of(task) < 7 && block_allows_float(task));
     for (size_t order = 1; order <= plan->terms.order; order++) {
-        work.break_even[order] = interaction_seconds(space->dim, order, task->weights->columns) / pair_seconds;
+        work.break_even[order] =
+            interaction_seconds(space->dim, order, task->weights->columns) / pair_seconds;
     }
     size_t subtrees = 0;
     TRY(list_subtrees(call, &work, &subtrees));
-    return parallel_for(call, &(job){.tasks = subtrees,
-                                     .seconds = descent_seconds(task, rows.count),
-                                     .shared = &work,
-                                     .set_up = descent_set_up,
-                                     .workspace_size = DESCENT_SIZE,
-                                     .run = descend_subtree});
+    return parallel_for(call,
+                        &(job){.tasks = subtrees,
+                               .seconds = descent_seconds(task, rows.count, (double)space->dim),
+                               .shared = &work,
+                               .set_up = descent_set_up,
+                               .workspace_size = DESCENT_SIZE,
+                               .run = descend_subtree});
 }
 
 const engine MULTIPOLE_ENGINE = {admit, estimate, prepare, evaluate};

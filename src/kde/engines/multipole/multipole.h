@@ -41,14 +41,16 @@ typedef struct multipole_plan {
 } multipole_plan;
 
 kdelb_status balls_new(scope *call, const tree *nodes, double stretch, const ball **out);
-kdelb_status bins_tabulate(scope *call, const kdelb_kernel *kernel, size_t order, const distance_bin **out);
+kdelb_status bins_tabulate(scope *call, const kdelb_kernel *kernel, size_t order,
+                           const distance_bin **out);
 kdelb_status raise_moments(scope *call, const problem *task, multipole_plan *plan);
 
 static inline size_t bin_of(double distance)
 {
     int64_t bits = 0;
     memcpy(&bits, &distance, sizeof bits);
-    const int64_t bin = (bits >> (52 - BIN_BITS)) - ((int64_t)(1023 + LEAST_BIN_EXPONENT) << BIN_BITS) + 1;
+    const int64_t bin =
+        (bits >> (52 - BIN_BITS)) - ((int64_t)(1023 + LEAST_BIN_EXPONENT) << BIN_BITS) + 1;
     return bin < 0 ? 0 : size_min((size_t)bin, DISTANCE_BINS - 1);
 }
 
@@ -65,7 +67,7 @@ typedef struct multipole_job {
     tile_sum sum;
     tree targets;
     const ball *target_balls;
-    const uint32_t *subtrees; /* one for each task */
+    const uint32_t *subtrees;                    /* one for each task */
     double break_even[MOST_EXPANSION_ORDER + 1]; /* pairs that cost as much as an interaction */
     double slope_unit; /* the gradient's greatest size, in scaled coordinates */
     ledger *book;

@@ -18,7 +18,8 @@ static recurrence_step step_at(const term *own, size_t place, size_t stride)
 {
     const size_t power = own->powers[own->axis];
     return (recurrence_step){(uint16_t)place, (uint16_t)(place - size_min(power, 1) * stride),
-                             (uint16_t)(place - size_min(power, 2) * stride), own->axis, (double)power - 1};
+                             (uint16_t)(place - size_min(power, 2) * stride), own->axis,
+                             (double)power - 1};
 }
 
 kdelb_status term_table_new(scope *call, size_t dim, size_t order, term_table *out)

@@ -1,7 +1,7 @@
 /* Cartesian Taylor expansions in up to three dimensions, in scaled coordinates.
  *
- * With s and t a source's and a target's offsets from their nodes' centres, and D the vector between
- * the centres, k(D + t - s) is the sum over multi-indices a and b of
+ * With s and t a source's and a target's offsets from their nodes' centres, and D the vector
+ * between the centres, k(D + t - s) is the sum over multi-indices a and b of
  *
  *     (d^(a+b) k)(D)  (-s)^a / a!  t^b / b!.
  *
@@ -14,14 +14,14 @@
 
 enum {
     MOST_AXES = 3,
-    MOST_BATCH = 8,      /* interactions that share the lanes of a vector */
-    VECTOR_ROOM = 8,     /* doubles in the widest vector */
+    MOST_BATCH = 8,  /* interactions that share the lanes of a vector */
+    VECTOR_ROOM = 8, /* doubles in the widest vector */
     NO_TERM = UINT16_MAX
 };
 
 typedef struct term {
     uint8_t powers[MOST_AXES];
-    uint8_t axis; /* one whose power is not zero */
+    uint8_t axis;                                 /* one whose power is not zero */
     uint16_t lower[MOST_AXES], higher[MOST_AXES]; /* the terms one power away on each axis */
 } term;
 
@@ -66,18 +66,20 @@ typedef struct batch {
 /* `scratch` is aligned, with VECTOR_ROOM doubles for each cell of the cube and thrice each term. */
 typedef struct term_routines {
     /* Sets the moments of one column of weights. */
-    void (*gather)(const term_table *table, const cluster *sources, strided weights, double *moments,
-                   double *scratch);
+    void (*gather)(const term_table *table, const cluster *sources, strided weights,
+                   double *moments, double *scratch);
     /* The sum of each point's mass times its squared offset to this power. */
     double (*power_sum)(size_t dim, const cluster *sources, strided masses, size_t power);
     /* Adds to each column's local expansion, up to `local_order`. Columns lie a whole table of
      * terms apart, in both. */
     void (*translate)(const term_table *table, const batch *sources, const double *moments,
-                      size_t columns, size_t order, size_t local_order, double *locals, double *scratch);
+                      size_t columns, size_t order, size_t local_order, double *locals,
+                      double *scratch);
     /* Adds one column's value, or its gradient times `slope_gain` if that is not zero, to sums that
      * lie `stride` apart. */
-    void (*evaluate)(const term_table *table, size_t order, const double *local, const cluster *targets,
-                     double slope_gain, twofold *sums, size_t stride, double *scratch);
+    void (*evaluate)(const term_table *table, size_t order, const double *local,
+                     const cluster *targets, double slope_gain, twofold *sums, size_t stride,
+                     double *scratch);
 } term_routines;
 
 CPU_DECLARE(const term_routines, terms_vector);

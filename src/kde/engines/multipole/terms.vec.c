@@ -11,7 +11,8 @@ enum {
 };
 
 /* Offsets from the centre, times `gain`, of the points from `start` on. The last one repeats. */
-SPECIALISED void load_offsets(size_t dim, const cluster *points, size_t start, double gain, vec offsets[MOST_AXES])
+SPECIALISED void load_offsets(size_t dim, const cluster *points, size_t start, double gain,
+                              vec offsets[MOST_AXES])
 {
     size_t rows[LANES];
     for (size_t lane = 0; lane < LANES; lane++) {
@@ -52,8 +53,8 @@ static double power_sum(size_t dim, const cluster *sources, strided masses, size
 }
 
 /* Sets the first `count` monomials (gain (x - centre))^a / a!, times `first`. */
-SPECIALISED void set_monomials(const term_table *table, size_t count, const cluster *points, size_t start,
-                               double gain, vec first, vec *monomials)
+SPECIALISED void set_monomials(const term_table *table, size_t count, const cluster *points,
+                               size_t start, double gain, vec first, vec *monomials)
 {
     vec offsets[MOST_AXES];
     load_offsets(table->dim, points, start, gain, offsets);
@@ -70,8 +71,8 @@ SPECIALISED void set_monomials(const term_table *table, size_t count, const clus
     }
 }
 
-static void gather(const term_table *table, const cluster *sources, strided weights, double *moments,
-                   double *scratch)
+static void gather(const term_table *table, const cluster *sources, strided weights,
+                   double *moments, double *scratch)
 {
     const size_t count = table->below[table->order];
     vec *monomials = (vec *)scratch;
@@ -99,22 +100,22 @@ static void gather(const term_table *table, const cluster *sources, strided weig
 
 /* The kernel's derivatives from the radial ones, by McMurchie and Davidson's recurrence: each round
  * lowers the radial order by one and raises the degree reached by one. */
-SPECIALISED void set_derivatives(const term_table *table, const batch *sources, size_t lane, size_t order,
-                                 vec *cube)
+SPECIALISED void set_derivatives(const term_table *table, const batch *sources, size_t lane,
+                                 size_t order, vec *cube)
 {
     const recurrence_step *steps = table->steps;
     for (size_t round = 1; round <= order; round++) {
         for (size_t at = table->below[round]; at-- > 1;) {
             const recurrence_step step = steps[at];
-            cube[step.place] = vec_fma(vec_load(sources->apart[step.axis] + lane), cube[step.before],
-                                       step.factor * cube[step.earlier]);
+            cube[step.place] = vec_fma(vec_load(sources->apart[step.axis] + lane),
+                                       cube[step.before], step.factor * cube[step.earlier]);
         }
         cube[0] = vec_load(sources->radial[order - round] + lane);
     }
 }
 
-SPECIALISED void contract(const term_table *table, const vec *cube, const vec *moments, size_t count,
-                          size_t first, size_t together, double *local)
+SPECIALISED void contract(const term_table *table, const vec *cube, const vec *moments,
+                          size_t count, size_t first, size_t together, double *local)
 {
     const vec *from[TERMS_TOGETHER];
     vec sums[TERMS_TOGETHER];
@@ -136,8 +137,8 @@ SPECIALISED void contract(const term_table *table, const vec *cube, const vec *m
 }
 
 /* Takes as many terms at once as there are, up to enough to hide the multiply-add's latency. */
-static void contract_terms(const term_table *table, const vec *cube, const vec *moments, size_t count,
-                           size_t first, size_t end, double *local)
+static void contract_terms(const term_table *table, const vec *cube, const vec *moments,
+                           size_t count, size_t first, size_t end, double *local)
 {
     for (; first + TERMS_TOGETHER <= end; first += TERMS_TOGETHER) {
         contract(table, cube, moments, count, first, TERMS_TOGETHER, local);
@@ -150,8 +151,9 @@ static void contract_terms(const term_table *table, const vec *cube, const vec *
     }
 }
 
-static void translate(const term_table *table, const batch *sources, const double *moments, size_t columns,
-                      size_t order, size_t local_order, double *locals, double *scratch)
+static void translate(const term_table *table, const batch *sources, const double *moments,
+                      size_t columns, size_t order, size_t local_order, double *locals,
+                      double *scratch)
 {
     const size_t whole = table->below[table->order];
     vec *cube = (vec *)scratch;
@@ -160,28 +162,33 @@ static void translate(const term_table *table, const batch *sources, const doubl
         set_derivatives(table, sources, lane, order, cube);
         for (size_t col = 0; col < columns; col++) {
             for (size_t at = 0; at < table->below[order]; at += LANES) {
-                wide_gather_square(moments + col * whole + at, sources->moments + lane, gathered + at);
+                wide_gather_square(moments + col * whole + at, sources->moments + lane,
+                                   gathered + at);
             }
             for (size_t degree = 0; degree < size_min(order, local_order); degree++) {
                 const size_t count = table->below[order - degree];
-contract_terms(table, cube, gathered, count, table->below[degree], table->below[degree + 1], locals + col * whole);
+                contract_terms(table, cube, gathered, count, table->below[degree],
+                               table->below[degree + 1], locals + col * whole);
             }
         }
     }
 }
 
-static void evaluate(const term_table *table, size_t order, const double *local, const cluster *targets,
-                     double slope_gain, twofold *sums, size_t stride, double *scratch)
+static void evaluate(const term_table *table, size_t order, const double *local,
+                     const cluster *targets, double slope_gain, twofold *sums, size_t stride,
+                     double *scratch)
 {
     const bool is_slope = slope_gain != 0;
     const size_t count = table->below[order - is_slope];
     vec *monomials = (vec *)scratch;
     for (size_t start = 0; start < targets->count; start += LANES) {
-        set_monomials(table, count, targets, start, targets->stretch, vec_all(is_slope ? slope_gain : 1), monomials);
+        set_monomials(table, count, targets, start, targets->stretch,
+                      vec_all(is_slope ? slope_gain : 1), monomials);
         for (size_t axis = 0; axis < (is_slope ? table->dim : 1); axis++) {
             vec sum = {0};
             for (size_t at = count; at-- > 0;) {
-                sum = vec_fma(monomials[at], vec_all(local[is_slope ? table->terms[at].higher[axis] : at]), sum);
+                sum = vec_fma(monomials[at],
+                              vec_all(local[is_slope ? table->terms[at].higher[axis] : at]), sum);
             }
             for (size_t lane = 0; lane < LANES && start + lane < targets->count; lane++) {
                 accumulate(&sums[(start + lane) * stride + axis], sum[lane]);

@@ -31,7 +31,8 @@ size_t groups_wanted(const problem *task)
 
 double groups_seconds(const problem *task, size_t points)
 {
-    return (double)points * (double)groups_wanted(task) * (1.2e-9 + 0.035e-9 * (double)task->pairs.frame->dim);
+    return (double)points * (double)groups_wanted(task) *
+           (1.2e-9 + 0.035e-9 * (double)task->pairs.frame->dim);
 }
 
 /* Covers the tile's differences, and the few operations that follow. */
@@ -49,7 +50,8 @@ typedef struct assignment {
     double *margins; /* each task's own */
 } assignment;
 
-static void assign_point(const assignment *work, const double *squares, uint32_t *label, double *margins)
+static void assign_point(const assignment *work, const double *squares, uint32_t *label,
+                         double *margins)
 {
     const size_t count = work->sum.count;
     const double error = distance_error(work->sum.pairs->frame->dim);
@@ -84,11 +86,13 @@ static kdelb_status assign_rows(scope *call, const void *shared, void *workspace
     TRY(tile_new(call, &work->sum, false, POINTS_PER_BLOCK, &pairs));
     for (size_t first = rows.first; first < rows.first + rows.count; first += POINTS_PER_BLOCK) {
         const size_t size = size_min(POINTS_PER_BLOCK, rows.first + rows.count - first);
-        const tile_targets block = {
-            .points = rows_gather(work->points, dim, rows_within(work->rows, first, size), gathered + dim),
-            .count = size,
-            .centre = gathered};
-        tile_start(&pairs, &(tile_recipe){.exponential = exp_polynomial_within(1)}, &block, NULL, NULL);
+        const tile_targets block = {.points = rows_gather(work->points, dim,
+                                                          rows_within(work->rows, first, size),
+                                                          gathered + dim),
+                                    .count = size,
+                                    .centre = gathered};
+        tile_start(&pairs, &(tile_recipe){.exponential = exp_polynomial_within(1)}, &block, NULL,
+                   NULL);
         for (size_t panel = 0; panel < pieces_of(count, pairs.capacity); panel++) {
             const span centres = piece_at(count, pairs.capacity, panel);
             tile_stage(&pairs, centres);
@@ -123,7 +127,8 @@ kdelb_status groups_assign(scope *call, const problem *task, const group_centres
     assignment work = {.sum = {.pairs = &pairs, .points = centres->points, .count = centres->count},
                        .points = points,
                        .rows = rows,
-                       .rows_per_task = size_max(pieces_of(rows.count, TASKS), (size_t)4 * POINTS_PER_BLOCK)};
+                       .rows_per_task =
+                           size_max(pieces_of(rows.count, TASKS), (size_t)4 * POINTS_PER_BLOCK)};
     const size_t tasks = pieces_of(rows.count, work.rows_per_task);
     const size_t entries = centres->count * centres->count;
     ALLOCATE(call, work.labels, rows.count);
@@ -160,7 +165,8 @@ static kdelb_status seed_centres(scope *call, const packed *sources, row_list sa
         memcpy(centre, sources->values + sample.index[farthest] * dim, dim * sizeof *centre);
         farthest = 0;
         for (size_t i = 0; i < sample.count; i++) {
-            const double distance = distance_between(sources->values + sample.index[i] * dim, centre, dim);
+            const double distance =
+                distance_between(sources->values + sample.index[i] * dim, centre, dim);
             nearest[i] = group == 0 ? distance : lesser(nearest[i], distance);
             farthest = nearest[i] > nearest[farthest] ? i : farthest;
         }
@@ -217,7 +223,8 @@ kdelb_status groups_choose_centres(scope *call, const problem *task, group_centr
     const double stretch = task->pairs.frame->kernel.stretch * (1 + distance_error(dim));
     for (size_t i = 0; i < count * count; i++) {
         separations[i] =
-            stretch * distance_between(centres + i / count * dim, centres + i % count * dim, dim) + LEAST_DISTANCE;
+            stretch * distance_between(centres + i / count * dim, centres + i % count * dim, dim) +
+            LEAST_DISTANCE;
     }
     return KDELB_OK;
 }
@@ -229,6 +236,7 @@ double groups_gap(const group_centres *centres, const grouping *targets, size_t 
         return 0;
     }
     const size_t outward = target_group * centres->count + source_group;
-    const double margin = targets->margins[outward] + sources->margins[source_group * centres->count + target_group];
+    const double margin =
+        targets->margins[outward] + sources->margins[source_group * centres->count + target_group];
     return greater(margin, 0) / (2 * centres->separations[outward]);
 }

@@ -12,6 +12,7 @@ enum {
 
 static const double SECONDS_TO_SET_UP = 4e-6;
 static const double SECONDS_PER_BLOCK = 3.5e-6;
+static const double SECONDS_PER_LEAF = 200e-9; /* a full leaf's worth of sources, opened */
 static const double SECONDS_PER_TARGET = 12e-9;
 
 /* Leaves grow with the dimension, as boxes prune less and each source costs more to pack. */
@@ -33,10 +34,11 @@ static kdelb_status admit(scope *call, const problem *task)
 {
     const kdelb_kernel *kernel = &task->pairs.frame->kernel;
     if (kernel->custom || kernel->family->geometry == GEOMETRY_DOT) {
-        return FAIL(call, KDELB_ERROR_UNSUPPORTED,
-                    "the tree method bounds a built-in kernel by distance, which the %s kernel does "
-                    "not allow",
-                    kernel->family->name);
+        return FAIL(
+            call, KDELB_ERROR_UNSUPPORTED,
+            "the tree method bounds a built-in kernel by distance, which the %s kernel does "
+            "not allow",
+            kernel->family->name);
     }
     return KDELB_OK;
 }
@@ -57,7 +59,9 @@ static double pair_seconds(const problem *task, size_t targets)
 {
     const size_t sources = task->pairs.sources->working.rows;
     const size_t block_size = size_max(2 * target_leaf_size(task, targets) / 3, 1);
-    return 1.15 * dense_seconds(task, sources, block_size) / (double)sources / (double)block_size;
+    const double for_nodes = SECONDS_PER_LEAF * (double)sources / (double)source_leaf_size(task);
+    return (dense_seconds(task, sources, block_size) + for_nodes) / (double)sources /
+           (double)block_size;
 }
 
 static double walk_seconds(const problem *task, const survey *sample, size_t targets)
@@ -69,7 +73,8 @@ static double walk_seconds(const problem *task, const survey *sample, size_t tar
     }
     /* In many dimensions the bound on a distance is well short of the distance. */
     const double looseness = groups_wanted(task) ? 1.25 : 1;
-    const double outer = looseness * kernel_reach(kernel, task->is_plan_fixed ? goal / 2 : 10 * goal);
+    const double outer =
+        looseness * kernel_reach(kernel, task->is_plan_fixed ? goal / 2 : 10 * goal);
     const double inner = task->slope ? outer : looseness * kernel_reach(kernel, 5e4 * goal);
     const double float_saving = block_allows_float(task) && goal < 2e-5 ? 0.55 : 0;
     double shares = 0;
@@ -116,10 +121,10 @@ static kdelb_status prepare(scope *call, const problem *task, const void *earlie
     } else {
         const packed *sources = &task->pairs.sources->working;
         TRY(groups_choose_centres(call, task, &plan->centres));
-        TRY(groups_assign(call, task, &plan->centres, sources->values, (row_list){.count = sources->rows},
-                          &plan->groups));
-        TRY(index_build(call, task, source_leaf_size(task), plan->groups.labels, plan->centres.count,
-                        &plan->index));
+        TRY(groups_assign(call, task, &plan->centres, sources->values,
+                          (row_list){.count = sources->rows}, &plan->groups));
+        TRY(index_build(call, task, source_leaf_size(task), plan->groups.labels,
+                        plan->centres.count, &plan->index));
     }
     return index_weigh(call, task, &plan->index);
 }
@@ -162,7 +167,8 @@ static kdelb_status list_pieces(scope *call, walks *work)
         }
         for (size_t i = 0; !node.child && i < pieces_of(node.count, size); i++) {
             const span piece = piece_at(node.count, size, i);
-            work->pieces[work->count++] = (leaf_piece){number, node.first + (uint32_t)piece.first, (uint32_t)piece.count};
+            work->pieces[work->count++] =
+                (leaf_piece){number, node.first + (uint32_t)piece.first, (uint32_t)piece.count};
         }
     }
     return KDELB_OK;
@@ -177,7 +183,8 @@ static kdelb_status walk_pieces(scope *call, const void *shared, void *workspace
 {
     const walks *work = shared;
     const span some = piece_at(work->count, work->per_task, task);
-    for (const leaf_piece *piece = work->pieces + some.first; piece < work->pieces + some.first + some.count; piece++) {
+    for (const leaf_piece *piece = work->pieces + some.first;
+         piece < work->pieces + some.first + some.count; piece++) {
         TRY(walk_block(call, workspace, piece->leaf, (span){piece->first, piece->count}));
     }
     return KDELB_OK;
@@ -198,7 +205,8 @@ static kdelb_status evaluate(scope *call, const problem *task, const void *prepa
     if (task->pairs.targets != task->pairs.sources || rows.index) {
         tree_job *shared = &work.shared;
         shared->block_size = target_leaf_size(task, rows.count);
-        TRY(groups_assign(call, task, &plan->centres, targets->values, rows, &shared->target_groups));
+        TRY(groups_assign(call, task, &plan->centres, targets->values, rows,
+                          &shared->target_groups));
         TRY(tree_build(call,
                        &(tree_input){targets->values, targets->cols, rows, shared->block_size,
                                      shared->target_groups.labels, plan->centres.count},

@@ -48,9 +48,11 @@ kdelb_status walker_new(scope *call, const tree_job *work, walker *out)
 {
     const problem *task = work->task;
     out->work = work;
-    ALLOCATE(call, out->heap, work->plan->index.tree.node_count / 2 + work->plan->index.tree.roots + 1);
+    ALLOCATE(call, out->heap,
+             work->plan->index.tree.node_count / 2 + work->plan->index.tree.roots + 1);
     ALLOCATE(call, out->settled, task->weights->columns);
-    return block_new(call, task, &work->sum, work->block_size, block_allows_float(task), &out->targets);
+    return block_new(call, task, &work->sum, work->block_size, block_allows_float(task),
+                     &out->targets);
 }
 
 /* ---- the heap ---- */
@@ -61,10 +63,11 @@ static void push(walk *run, size_t node, double least_distance)
     const problem *task = state->work->task;
     const source_index *index = &state->work->plan->index;
     const size_t dim = index->tree.dim;
-    distance_range range = kernel_box_range(&task->pairs.frame->kernel, dim, run->box, run->box + dim,
-                                            tree_box(&index->tree, node));
+    distance_range range = kernel_box_range(&task->pairs.frame->kernel, dim, run->box,
+                                            run->box + dim, tree_box(&index->tree, node));
     range.least = greater(range.least, least_distance);
-    open_node entry = {0, range.least, settle_range(task, range_widened(range, run->moved)), (uint32_t)node};
+    open_node entry = {0, range.least, settle_range(task, range_widened(range, run->moved)),
+                       (uint32_t)node};
     entry.doubt = entry.range.error * (task->is_plan_fixed ? 1 : index->node_masses[node]);
     if (entry.range.greatest == 0 || (!task->is_plan_fixed && index->node_masses[node] == 0)) {
         return;
@@ -157,12 +160,14 @@ static kdelb_status update_allowance(scope *call, walk *run, size_t added)
     run->until_update *= 2;
     run->allowance = INFINITY;
     for (size_t i = 0; i < targets->rows.count; i++) {
-        run->allowance = lesser(run->allowance, problem_allowance(task, targets->sums + i * targets->width));
+        run->allowance =
+            lesser(run->allowance, problem_allowance(task, targets->sums + i * targets->width));
     }
     return KDELB_OK;
 }
 
-/* The pair error that float may have on a node: its share by mass, or part of what is still left. */
+/* The pair error that float may have on a node: its share by mass, or part of what is still left.
+ */
 static double float_limit(const walk *run, size_t node)
 {
     const tree_job *work = run->state->work;
@@ -176,7 +181,8 @@ static bool is_uniform(const walk *run, const open_node *entry, bool is_in_float
 {
     const problem *task = run->state->work->task;
     const double least = entry->range.least;
-    const double variation = lesser(run->state->targets.targets.radius / (1 + entry->least_distance), 1);
+    const double variation =
+        lesser(run->state->targets.targets.radius / (1 + entry->least_distance), 1);
     if (!(least * variation > SURELY_NEEDED * (task->eps + task->rel * least) + goal_of(run))) {
         return false;
     }
@@ -201,7 +207,9 @@ static kdelb_status open_top(scope *call, walk *run)
     if (is_in_float) {
         const double cost = float_error * index->node_masses[entry.node];
         run->float_error += cost;
-        run->float_spent += float_error * work->task->weights->total_mass > FLOAT_SHARE * goal_of(run) / 2 ? cost : 0;
+        run->float_spent +=
+            float_error * work->task->weights->total_mass > FLOAT_SHARE * goal_of(run) / 2 ? cost
+                                                                                           : 0;
     }
     run->has_used_main |= !is_in_float;
     TRY(tile_add(call, is_in_float ? run->spare : run->main, (span){node.first, node.count}));
@@ -218,7 +226,8 @@ static void take_out_own_terms(const walker *state, block *targets, const open_n
         if (targets->own[i] - node.first < node.count) {
             const double *weights = strided_row(index->weights, targets->own[i]);
             for (size_t col = 0; col < targets->width; col++) {
-                accumulate(&targets->sums[i * targets->width + col], -entry->range.value * weights[col]);
+                accumulate(&targets->sums[i * targets->width + col],
+                           -entry->range.value * weights[col]);
             }
         }
     }
@@ -241,7 +250,8 @@ static double settle(walker *state)
         if (entry->range.value > 0) {
             has_value = true;
             for (size_t col = 0; col < columns; col++) {
-                accumulate(&state->settled[col], entry->range.value * index->node_weights[entry->node * columns + col]);
+                accumulate(&state->settled[col],
+                           entry->range.value * index->node_weights[entry->node * columns + col]);
             }
             if (targets->own) {
                 take_out_own_terms(state, targets, entry);
@@ -261,7 +271,8 @@ static void start_tiles(walk *run)
     block *targets = &run->state->targets;
     const problem *task = targets->task;
     run->main = block_start_fastest(targets, MAIN_TILE_SHARE);
-    if (targets->has_float && !run->main->recipe.is_single && !task->pairs.frame->kernel.family->has_edge) {
+    if (targets->has_float && !run->main->recipe.is_single &&
+        !task->pairs.frame->kernel.family->has_edge) {
         /* Room for the product form, whose error grows with the dimension. */
         const double allowed = 2e-6 * (double)task->pairs.frame->dim;
         pair_tile *single = block_start(targets, true, allowed);
@@ -291,7 +302,8 @@ kdelb_status walk_block(scope *call, walker *state, size_t leaf, span targets)
     for (size_t root = 0; root < plan->index.tree.roots; root++) {
         if (plan->index.tree.nodes[root].count > 0) {
             push(&run, root,
-                 groups_gap(&plan->centres, &work->target_groups, work->targets.nodes[leaf].root, &plan->groups, root));
+                 groups_gap(&plan->centres, &work->target_groups, work->targets.nodes[leaf].root,
+                            &plan->groups, root));
         }
     }
     while (!is_finished(&run)) {
@@ -300,5 +312,6 @@ kdelb_status walk_block(scope *call, walker *state, size_t leaf, span targets)
     TRY(flush(call, &run));
     const double error = settle(state) + run.float_error;
     return block_deliver(call, &state->targets, work->book,
-                         run.has_used_main ? run.main->recipe.error : (pair_error){0}, error, false);
+                         run.has_used_main ? run.main->recipe.error : (pair_error){0}, error,
+                         false);
 }
