@@ -114,7 +114,7 @@ static footprint footprint_of(kdelb_array array)
     bytes.end = bytes.start + (array.rows - 1) * down + (array.cols - 1) * across + size;
     bytes.lines = down >= across ? array.rows : array.cols;
     bytes.per_line = down >= across ? array.cols : array.rows;
-    bytes.line_step = size_max(size_max(down, across), size);
+    bytes.line_step = size_max(down, across);
     bytes.step = size_min(down, across);
     return bytes;
 }
@@ -128,7 +128,8 @@ static bool touches(const footprint *bytes, uintptr_t start, size_t size)
     const size_t line_length = (bytes->per_line - 1) * bytes->step + bytes->size;
     const size_t offset = start > bytes->start ? start - bytes->start : 0;
     const size_t limit = start + size - bytes->start;
-    size_t line = offset < line_length ? 0 : (offset - line_length) / bytes->line_step + 1;
+    size_t line =
+        offset < line_length ? 0 : (offset - line_length) / size_max(bytes->line_step, 1) + 1;
     for (; line < bytes->lines && line * bytes->line_step < limit; line++) {
         size_t element = line * bytes->line_step;
         if (element + bytes->size <= offset && bytes->step > 0) {

@@ -43,7 +43,7 @@ static inline size_t size_clamp(size_t value, size_t least, size_t greatest)
 /* How many pieces of `piece` items cover `count`. */
 static inline size_t pieces_of(size_t count, size_t piece)
 {
-    return (count + piece - 1) / piece;
+    return (count + piece - 1) / size_max(piece, 1);
 }
 
 typedef struct span {

@@ -60,8 +60,8 @@ SPECIALISED size_t partition(double *points, uint32_t *order, size_t count, size
     for (size_t at = 0; at < count; at++) {
         below += keys[at * dim] < cut;
     }
-    uint32_t lefts[MISPLACED_BATCH];
-    uint32_t rights[MISPLACED_BATCH];
+    uint32_t lefts[MISPLACED_BATCH] = {0};
+    uint32_t rights[MISPLACED_BATCH] = {0};
     size_t left = 0;
     size_t right = below;
     while (left < below && right < count) {
@@ -128,7 +128,7 @@ static kdelb_status split_nodes(scope *call, const void *shared, void *workspace
 
 static kdelb_status reserve_nodes(scope *call, builder *work, size_t used, size_t needed)
 {
-    if (needed <= work->capacity) {
+    if (work->nodes && needed <= work->capacity) {
         return KDELB_OK;
     }
     const builder old = *work;
@@ -136,7 +136,7 @@ static kdelb_status reserve_nodes(scope *call, builder *work, size_t used, size_
     ALLOCATE(call, work->nodes, work->capacity);
     ALLOCATE(call, work->boxes, size_product(work->capacity, 2 * work->dim));
     ALLOCATE(call, work->level_starts, work->capacity + 1);
-    if (used > 0) {
+    if (old.nodes) {
         memcpy(work->nodes, old.nodes, used * sizeof *old.nodes);
         memcpy(work->boxes, old.boxes, used * 2 * work->dim * sizeof *old.boxes);
         memcpy(work->level_starts, old.level_starts, used * sizeof *old.level_starts);

@@ -57,10 +57,9 @@ enum {
     STRIP = STRIP_VECTORS * LANES
 };
 
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a name to declare. */
-#define FOR_STRIP(v)                                                                               \
-    UNROLL                                                                                         \
-    for (size_t v = 0; v < STRIP_VECTORS; v++)
+/* clang-format off */
+#define FOR_STRIP(v) UNROLL for (size_t(v) = 0; (v) < STRIP_VECTORS; (v)++)
+/* clang-format on */
 
 SPECIALISED vec vec_all(real value)
 {

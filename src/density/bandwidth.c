@@ -4,7 +4,7 @@
 #include "lib/array/owned.h"
 #include "lib/call/memory.h"
 #include "lib/numeric/cholesky.h"
-#include "src/density/density.h"
+#include "src/density/estimate.h"
 
 enum {
     ROWS_PER_UPDATE = 1024

@@ -2,7 +2,7 @@
  * scan in steps of a factor of two, since the likelihood may have several peaks, then Brent's
  * mixture of parabolas and golden sections about the best step. */
 #include "lib/call/memory.h"
-#include "src/density/density.h"
+#include "src/density/estimate.h"
 
 enum {
     /* The scan ends in each direction after this many steps with no gain. */

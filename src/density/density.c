@@ -1,4 +1,4 @@
-#include "src/density/density.h"
+#include "src/density/estimate.h"
 
 #include "lib/array/check.h"
 #include "lib/array/element.h"

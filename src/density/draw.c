@@ -2,7 +2,7 @@
 #include "lib/array/check.h"
 #include "lib/array/element.h"
 #include "lib/call/memory.h"
-#include "src/density/density.h"
+#include "src/density/estimate.h"
 
 enum {
     DRAWS_PER_TASK = 512

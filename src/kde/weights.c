@@ -129,7 +129,7 @@ static kdelb_status fill(scope *call, const packed *given, weight_column *column
     atomic_bool is_graded = false;
     filling work = {.given = given,
                     .table = table,
-                    .rows_per_task = size_max(VALUES_PER_TASK / table->columns, 16),
+                    .rows_per_task = size_max(pieces_of(VALUES_PER_TASK, table->columns), 16),
                     .is_graded = &is_graded};
     job passes = {.tasks = pieces_of(given->rows, work.rows_per_task),
                   .seconds = SECONDS_PER_VALUE * (double)(given->rows * table->columns),

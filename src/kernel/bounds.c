@@ -1,5 +1,5 @@
 /* Bounds on a kernel over a range of distances, and on the effect of a misplaced point. */
-#include "src/kernel/kernel.h"
+#include "src/kernel/family.h"
 
 /* Below this size exp(x) - 1 <= 1.06 x, and the margin covers products of two small errors too. */
 static const double GREATEST_LOG_ERROR = 0.1;

@@ -6,7 +6,7 @@
 #define KDELB_SRC_FRAME_H
 
 #include "lib/array/pack.h"
-#include "src/kernel/kernel.h"
+#include "src/kernel/family.h"
 
 enum {
     MOST_POINTS = INT32_MAX,

@@ -1,4 +1,4 @@
-#include "src/kernel/kernel.h"
+#include "src/kernel/family.h"
 
 #include "lib/array/element.h"
 #include "lib/call/memory.h"

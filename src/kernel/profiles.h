@@ -4,7 +4,7 @@
 #define KDELB_SRC_PROFILES_H
 
 #include "lib/vector/elementary.h"
-#include "src/kernel/kernel.h"
+#include "src/kernel/family.h"
 
 typedef struct profile_plan {
     real scale; /* u over the strip's values */

@@ -1,7 +1,7 @@
 #ifndef KDELB_SRC_KERNEL_TAYLOR_H
 #define KDELB_SRC_KERNEL_TAYLOR_H
 
-#include "src/kernel/kernel.h"
+#include "src/kernel/family.h"
 
 /* The first `count` Taylor coefficients of the profile about a u where it is analytic. */
 kdelb_status kernel_series(scope *call, const kdelb_kernel *kernel, const interval *u, size_t count,

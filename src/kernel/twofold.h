@@ -5,7 +5,7 @@
 #include "lib/array/pack.h"
 #include "lib/call/parallel.h"
 #include "lib/vector/cpu.h"
-#include "src/kernel/kernel.h"
+#include "src/kernel/family.h"
 
 /* The relative error of one twofold operation, with room to spare. */
 static const double TWOFOLD_ROUNDING = 0x1p-103;

@@ -128,7 +128,9 @@ def context_for(threads: int) -> c_void_p:
 def deadline(seconds: float) -> Iterator[c_void_p]:
     """A context of one thread whose calls are cancelled after this long."""
     end = time.perf_counter() + seconds
-    progress = ctypes.CFUNCTYPE(ctypes.c_int, c_void_p, c_double)(lambda *_: time.perf_counter() > end)
+    progress = ctypes.CFUNCTYPE(ctypes.c_int, c_void_p, c_double)(
+        lambda *_: time.perf_counter() > end
+    )
     options = ContextOptions(ctypes.sizeof(ContextOptions), 1, 0, ctypes.cast(progress, c_void_p))
     handle = c_void_p()
     check(library.kdelb_context_new(byref(options), byref(handle)))
@@ -189,7 +191,11 @@ def density(points: Floats, at: Floats, threads: int = 1) -> Floats:
     """The default density of `points`, made, evaluated and freed."""
     handle = c_void_p()
     out = np.empty(len(at))
-    check(library.kdelb_density_new(context_for(threads), view(points), view(None), None, byref(handle)))
+    check(
+        library.kdelb_density_new(
+            context_for(threads), view(points), view(None), None, byref(handle)
+        )
+    )
     try:
         check(library.kdelb_density_pdf(handle, view(at), view(out)))
     finally:

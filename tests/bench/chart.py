@@ -26,7 +26,10 @@ def ratio_chart(ratios: dict[str, list[float]], tolerances: tuple[float, ...]) -
         text(LEFT - 8, 44, "d, n, bandwidth", "end"),
     ]
     for i, (eps, colour) in enumerate(zip(tolerances, COLOURS, strict=True)):
-        parts += [bar(LEFT + 110 * i, 35, BAR, colour), text(LEFT + 110 * i + 15, 44, f"eps {eps:.0e}")]
+        parts += [
+            bar(LEFT + 110 * i, 35, BAR, colour),
+            text(LEFT + 110 * i + 15, 44, f"eps {eps:.0e}"),
+        ]
     for tick in TICKS:
         parts.append(f'<path d="M{position(tick):.1f} {TOP - 4}V{bottom}" stroke="#ddd"/>')
         parts.append(text(position(tick), bottom + 16, str(tick), "middle"))

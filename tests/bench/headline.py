@@ -36,9 +36,17 @@ CASES = [
     Case(2, 10**6, "Scott", (peers.finufft_ladders,)),
     Case(2, 10**6, "narrow", (peers.finufft_ladders,)),
     Case(3, 10**6, "Scott", (peers.finufft_ladders,)),
-    Case(3, 10**6, "narrow", (peers.finufft_ladders, peers.mlpack_ladders), ("", "fgt 8.9", "fgt 14")),
+    Case(
+        3, 10**6, "narrow", (peers.finufft_ladders, peers.mlpack_ladders), ("", "fgt 8.9", "fgt 14")
+    ),
     Case(8, 50000, "Scott", (peers.jax_ladders,)),
-    Case(8, 50000, "narrow", (peers.jax_ladders, peers.mlpack_ladders), ("FIGTree 0.51", "FIGTree 0.51", "")),
+    Case(
+        8,
+        50000,
+        "narrow",
+        (peers.jax_ladders, peers.mlpack_ladders),
+        ("FIGTree 0.51", "FIGTree 0.51", ""),
+    ),
     Case(32, 50000, "wide", (peers.jax_ladders,)),
     Case(128, 20000, "wide", (peers.jax_ladders,)),
     Case(784, 10000, "wide", (peers.jax_ladders,)),

@@ -48,7 +48,9 @@ def growth() -> None:
             points = datasets.sources_and_targets("heavy-tailed", count, dim)
             Path("/proc/self/clear_refs").write_text("5")  # resets the peak
             before = resident_megabytes("VmRSS")
-            seconds, (sums, engine) = best_time(partial(kernel_sum, kernel, *points, Settings(eps=1e-6)))
+            seconds, (sums, engine) = best_time(
+                partial(kernel_sum, kernel, *points, Settings(eps=1e-6))
+            )
             times.append(seconds)
         used = resident_megabytes("VmHWM") - before
         allowed = 4 * 2 * points[0].nbytes / 2**20 + 256
@@ -97,11 +99,14 @@ def planner(seed: int = 2027, cases: int = 200) -> None:
         if ratios[-1] > 1.3:
             table.row(label, chosen, auto, best, times[best], ratios[-1])
     within = sum(ratio <= 1.3 for ratio in ratios)
-    print(f"\n{within} of {cases} within 1.3; median {np.median(ratios):.2f}, worst {max(ratios):.2f}.")
+    spread = f"median {np.median(ratios):.2f}, worst {max(ratios):.2f}"
+    print(f"\n{within} of {cases} are within 1.3; {spread}.")
 
 
 def threads() -> None:
-    table = Table("Fast engines on two threads, at eps 1e-6", "case", "engine", "one s", "two s", "ratio")
+    table = Table(
+        "Fast engines on two threads, at eps 1e-6", "case", "engine", "one s", "two s", "ratio"
+    )
     cases = [
         ("Gaussian", 1, 10**7),
         ("Gaussian", 2, 4 * 10**6),

@@ -64,7 +64,7 @@ static void sweep_random_cases(kdelb_kde_method method, size_t first_kernel, siz
                                const size_t dims[3], size_t most, size_t rounds)
 {
     uint64_t seed = most + (size_t)method;
-    const char *extra = getenv("KDELB_TEST_ROUNDS");
+    const char *extra = getenv("KDELB_TEST_REPEATS");
     double used = 0;
     for (size_t round = 0; round < rounds * (extra ? strtoul(extra, NULL, 10) : 1); round++) {
         const sum_case problem = random_case(EVERY_KERNEL[first_kernel + round % kernels],

@@ -307,7 +307,7 @@ static void sum_gradient_sizes(const sum_case *problem, kdelb_array out)
         }
         const double r = stretch * (is_laplacian ? total : sqrt(total));
         const double size = r > 0 ? stretch * radial_slope(problem->kernel, r) : 0;
-        for (size_t col = 0; col < out.cols; col++) {
+        for (size_t col = 0; dim > 0 && col < out.cols; col++) {
             const double weight =
                 problem->weights.type == KDELB_NONE
                     ? 1

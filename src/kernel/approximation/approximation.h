@@ -2,7 +2,7 @@
 #ifndef KDELB_SRC_APPROXIMATION_H
 #define KDELB_SRC_APPROXIMATION_H
 
-#include "src/kernel/kernel.h"
+#include "src/kernel/family.h"
 
 /* The ellipse with foci `low` and `high` that passes `overhang` beyond each. */
 typedef struct ellipse {

@@ -16,9 +16,9 @@ enum {
 
 /* Tiles between the levels, and sources' tiles about the edge, for each tile of targets. */
 static const double HALO = 1.55;
-static const double SECONDS_PER_TREE_TARGET = 0.35e-6;
+static const double SECONDS_PER_TREE_TARGET = 0.5e-6;
 /* Boxes overshoot the ball, and thin regions make small blocks. */
-static const double TREE_OVERHEAD = 2;
+static const double TREE_OVERHEAD = 4;
 /* Chao's estimate is a lower bound, and short by about this much on clusters and tails. */
 static const double UNEVENNESS = 8;
 static const double MOSTLY_TREE_PENALTY = 4;
@@ -184,7 +184,8 @@ kdelb_status coverage_choose(scope *call, const problem *task, const grid *mesh,
     ALLOCATE(call, keys, to.blocks.count);
     const size_t limit = byte_limit(call, task);
     const size_t most_blocks = limit / (mesh->tile_size * sizeof(double));
-    for (;; threshold = greater(1.5 * threshold, price.block / 8)) {
+    for (bool is_first = true;; is_first = false) {
+        threshold = is_first ? threshold : greater(1.5 * threshold, price.block / 8);
         size_t count = 0;
         double saving = threshold == 0 ? INFINITY : 0;
         for (size_t block = 0; block < to.blocks.count; block++) {

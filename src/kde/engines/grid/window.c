@@ -54,8 +54,9 @@ static double narrowed_variance(const window *shape)
 static double whole_power(double base, size_t exponent)
 {
     double power = 1;
-    for (; exponent > 0; exponent /= 2, base *= base) {
+    for (; exponent > 0; exponent /= 2) {
         power *= exponent % 2 ? base : 1;
+        base *= base;
     }
     return power;
 }

@@ -2,8 +2,8 @@
  *
  * Throughout, u is the profile's argument, r the scaled distance (sqrt(u), or u itself for the
  * Laplacian), and L = -ln k the level of a pair. */
-#ifndef KDELB_SRC_KERNEL_H
-#define KDELB_SRC_KERNEL_H
+#ifndef KDELB_SRC_FAMILY_H
+#define KDELB_SRC_FAMILY_H
 
 #include <string.h>
 

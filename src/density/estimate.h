@@ -1,6 +1,6 @@
 /* The state behind a kdelb_density, shared by the module's files. */
-#ifndef KDELB_SRC_DENSITY_H
-#define KDELB_SRC_DENSITY_H
+#ifndef KDELB_SRC_ESTIMATE_H
+#define KDELB_SRC_ESTIMATE_H
 
 #include <kdelb/density.h>
 
