@@ -14,8 +14,8 @@ from typing import TextIO
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.stats import gaussian_kde  # type: ignore[import-untyped]
-from sklearn.neighbors import KernelDensity  # type: ignore[import-untyped]
+from scipy.stats import gaussian_kde
+from sklearn.neighbors import KernelDensity
 
 Array = NDArray[np.float64]
 
