@@ -3,7 +3,8 @@
 #include "src/kde/engines/grid/grid.h"
 
 enum {
-    RUNS_AHEAD = 4
+    RUNS_AHEAD = 4,
+    LEAST_SORTED_BY_CELL = 128
 };
 
 static const double SECONDS_PER_POINT = 2e-9;
@@ -180,8 +181,7 @@ kdelb_status bins_new(scope *call, const grid *mesh, const packed *points, bins 
                             .set_up = is_one_block ? NULL : set_up,
                             .workspace_size = sizeof(sorting_workspace),
                             .run = sort_chunk}));
-    *out = (bins){.dim = mesh->dim,
-                  .points = points->values,
+    *out = (bins){.points = points->values,
                   .sorted = work.sorted,
                   .order = work.order,
                   .count = points->rows};
@@ -194,17 +194,22 @@ kdelb_status bins_new(scope *call, const grid *mesh, const packed *points, bins 
     return KDELB_OK;
 }
 
-kdelb_status piece_room_new(scope *call, const bins *sorted, piece_room *out)
+kdelb_status piece_room_new(scope *call, const grid *mesh, const bins *sorted, piece_room *out)
 {
     const size_t most = size_min(sorted->count, MOST_PIECE);
-    ALLOCATE(call, out->points, most * sorted->dim);
-    ALLOCATE(call, out->rows, most);
+    const size_t halves = works_by_runs(mesh->dim, mesh->shape.order) ? 2 : 1;
+    ALLOCATE(call, out->points, halves * most * mesh->dim);
+    ALLOCATE(call, out->rows, halves * most);
+    if (halves == 2) {
+        ALLOCATE(call, out->cells, most + mesh->tile_size);
+        out->cell_starts = out->cells + most;
+    }
     return KDELB_OK;
 }
 
-block_points bins_open(const bins *sorted, const point_piece *piece, const piece_room *room)
+static block_points join_runs(size_t dim, const bins *sorted, const point_piece *piece,
+                              const piece_room *room)
 {
-    const size_t dim = sorted->dim;
     const point_run *runs = sorted->runs + piece->first_run;
     const uint64_t key = sorted->blocks.keys[piece->block];
     bool is_in_place = true;
@@ -233,4 +238,36 @@ block_points bins_open(const bins *sorted, const point_piece *piece, const piece
         filled += run.count;
     }
     return (block_points){room->points, {.index = room->rows, .count = piece->count}, key};
+}
+
+block_points bins_open(const grid *mesh, const bins *sorted, const point_piece *piece,
+                       const piece_room *room)
+{
+    const block_points joined = join_runs(mesh->dim, sorted, piece, room);
+    const size_t count = piece->count;
+    if (!room->cells || count < LEAST_SORTED_BY_CELL) {
+        return joined;
+    }
+    CPU_SELECT(grid_vector)->find_cells(mesh, &joined, room->cells);
+    const size_t cells = mesh->side * mesh->span * mesh->span;
+    uint16_t *starts = room->cell_starts;
+    memset(starts, 0, cells * sizeof *starts);
+    for (size_t i = 0; i < count; i++) {
+        starts[room->cells[i]]++;
+    }
+    size_t next = 0;
+    for (size_t cell = 0; cell < cells; cell++) {
+        const size_t held = starts[cell];
+        starts[cell] = (uint16_t)next;
+        next += held;
+    }
+    double *points = room->points + count * MOST_GRID_AXES;
+    uint32_t *rows = room->rows + count;
+    for (size_t i = 0; i < count; i++) {
+        const size_t place = starts[room->cells[i]]++;
+        memcpy(points + place * MOST_GRID_AXES, joined.points + i * MOST_GRID_AXES,
+               MOST_GRID_AXES * sizeof *points);
+        rows[place] = (uint32_t)row_at(joined.rows, i);
+    }
+    return (block_points){points, {.index = rows, .count = count}, joined.key};
 }

@@ -74,12 +74,13 @@ size_t field_components(const problem *task)
 
 size_t layout_peak_bytes(const problem *task, const grid *mesh, const layout *plan)
 {
-    size_t tiles = 0;
-    for (size_t axis = 0; axis < mesh->dim; axis++) {
-        tiles = size_max(tiles, plan->levels[axis].tile_count + plan->levels[axis + 1].tile_count);
+    /* Even and odd levels each share one buffer, and every component keeps the last one's. */
+    size_t most[2] = {0, 0};
+    for (size_t depth = 0; depth <= mesh->dim; depth++) {
+        most[depth % 2] = size_max(most[depth % 2], plan->levels[depth].tile_count);
     }
-    tiles += (field_components(task) - 1) * plan->levels[mesh->dim].tile_count;
-    tiles += task->slope ? plan->levels[0].tile_count : 0;
+    const size_t tiles = most[0] + most[1] + (field_components(task) - 1) * most[mesh->dim % 2] +
+                         (task->slope ? most[0] : 0);
     return size_product(tiles, mesh->tile_size * sizeof(double));
 }
 
@@ -103,7 +104,7 @@ static kdelb_status set_up_spreading(scope *call, const void *shared, void *work
 {
     const spreading *work = shared;
     spreading_workspace *space = workspace;
-    TRY(piece_room_new(call, work->sources, &space->room));
+    TRY(piece_room_new(call, work->mesh, work->sources, &space->room));
     ALLOCATE(call, space->partial, work->mesh->tile_size);
     ALLOCATE(call, space->scratch, work->mesh->dim == 1 ? work->mesh->side * ORDER_ROOM : 0);
     return KDELB_OK;
@@ -128,7 +129,7 @@ static kdelb_status spread_piece(scope *call, const void *shared, void *workspac
         return KDELB_OK;
     }
     double *tile = work->tiles + number * mesh->tile_size;
-    const block_points whole = bins_open(work->sources, piece, &space->room);
+    const block_points whole = bins_open(mesh, work->sources, piece, &space->room);
     for (size_t part = 0; part < pieces_of(piece->count, mesh->chain); part++) {
         const block_points points =
             block_part(mesh, &whole, piece_at(piece->count, mesh->chain, part));
@@ -211,31 +212,41 @@ static kdelb_status convolve_tile(scope *call, const void *shared, void *workspa
     for (int blocks = -mesh->block_reach; blocks <= mesh->block_reach; blocks++) {
         const size_t input = input_tile(work->below, key, work->axis, blocks);
         if (input != NO_BLOCK) {
-            CPU_SELECT(grid_vector)
-                ->convolve(mesh, work->taps, work->axis, blocks, work->in + input * mesh->tile_size,
-                           out);
+            CPU_SELECT(grid_convolve)
+            (mesh, work->taps, work->axis, blocks, work->in + input * mesh->tile_size, out);
         }
     }
     return KDELB_OK;
 }
 
-/* Convolves along every axis, with the slope's taps along `slope_axis` if that is one of them. */
-static kdelb_status convolve(scope *call, const grid *mesh, const layout *plan,
-                             const double *spread, size_t slope_axis, bool frees_spread,
-                             const double **out)
+/* Room for a level's tiles, and for those two levels on, which will reuse it: fresh memory costs a
+ * good part of what a pass does. */
+static size_t room_for(const grid *mesh, const layout *plan, size_t depth, size_t tiles)
 {
-    const double *in = spread;
+    const size_t later = depth + 2 <= mesh->dim ? plan->levels[depth + 2].tile_count : 0;
+    return size_product(size_max(tiles, later), mesh->tile_size);
+}
+
+/* Convolves along every axis, with the slope's taps along `slope_axis` if that is one of them. */
+static kdelb_status convolve(scope *call, const grid *mesh, const layout *plan, double *spread,
+                             size_t slope_axis, bool takes_spread, const double **out)
+{
+    double *in = spread;
+    double *spare = NULL;
     for (size_t axis = 0; axis < mesh->dim; axis++) {
         const size_t tiles = plan->levels[axis + 1].tile_count;
-        pass work = {mesh, &plan->levels[axis], axis, mesh->taps[axis == slope_axis], in, NULL};
-        ALLOCATE(call, work.out, size_product(tiles, mesh->tile_size));
+        pass work = {mesh, &plan->levels[axis], axis, mesh->taps[axis == slope_axis], in, spare};
+        if (!spare) {
+            ALLOCATE(call, work.out, room_for(mesh, plan, axis + 1, tiles));
+        }
         TRY(parallel_for(call, &(job){.tasks = tiles,
                                       .seconds = (double)tiles * grid_pass_seconds(mesh),
                                       .shared = &work,
                                       .run = convolve_tile}));
-        memory_free(call, in != spread || frees_spread ? in : NULL);
+        spare = in != spread || takes_spread ? in : NULL;
         in = work.out;
     }
+    memory_free(call, spare);
     *out = in;
     return KDELB_OK;
 }
@@ -276,7 +287,7 @@ kdelb_status field_compute(scope *call, const problem *task, const grid *mesh, c
     ALLOCATE(call, work.tile_masses, tile_count);
     for (size_t col = 0; col < weights->columns; col++) {
         work.weights = (strided){weights->values.values + col, weights->values.stride};
-        ALLOCATE(call, work.tiles, size_product(tile_count, mesh->tile_size));
+        ALLOCATE(call, work.tiles, room_for(mesh, plan, 0, tile_count));
         TRY(parallel_for(call, &(job){.tasks = sources->piece_count,
                                       .seconds = (double)sources->count * grid_point_seconds(mesh),
                                       .shared = &work,

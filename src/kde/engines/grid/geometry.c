@@ -146,7 +146,7 @@ kdelb_status grid_complete(scope *call, const problem *task, grid *mesh)
     const double order = (double)mesh->shape.order;
     const double per_axis = 2 * (2 * order + 4) + 24 +
                             (double)size_min(mesh->span, 2 * mesh->reach + 1) +
-                            2 * mesh->block_reach + 1 + order;
+                            2 * mesh->block_reach + 1 + 3 * order;
     mesh->near_error = expm1(dim * (mesh->shape.error + truncation)) +
                        pow(greatest_tap, dim) * DOUBLE_ROUNDING * (spreading + dim * per_axis);
     const double gap = (double)mesh->block_reach * (double)mesh->side / mesh->shape.width - 1e-6;
@@ -172,9 +172,11 @@ double grid_error(const grid *mesh, uint64_t key, double near_mass)
 double grid_point_seconds(const grid *mesh)
 {
     const double order = (double)mesh->shape.order;
-    const double vectors = order > 8 ? 2 : 1;
     const double rows = pow(order, (double)mesh->dim - 1);
-    return 1e-9 * (0.5 + vectors * (0.1 * order * (double)mesh->dim + 0.42 * rows));
+    const double windows = 0.5 + 0.1 * order * (double)mesh->dim * (order > 8 ? 2 : 1);
+    return 1e-9 * (windows + (works_by_runs(mesh->dim, mesh->shape.order)
+                                  ? 4 + 0.19 * rows * (order + 7) / 8
+                                  : 0.42 * rows));
 }
 
 double grid_pass_seconds(const grid *mesh)

@@ -107,7 +107,7 @@ static kdelb_status set_up(scope *call, const void *shared, void *workspace)
 {
     const reading *work = shared;
     reading_workspace *space = workspace;
-    TRY(piece_room_new(call, &work->targets, &space->room));
+    TRY(piece_room_new(call, work->mesh, &work->targets, &space->room));
     ALLOCATE(call, space->sums,
              size_min(work->targets.count, TARGETS_PER_DELIVERY) * problem_width(work->task));
     return KDELB_OK;
@@ -138,7 +138,7 @@ static kdelb_status read_piece(scope *call, const void *shared, void *workspace,
     const level *last = &work->values.plan.levels[work->mesh->dim];
     const uint64_t key = work->targets.blocks.keys[piece->block];
     const uint32_t block = key_find(&last->blocks, key);
-    const block_points whole = bins_open(&work->targets, piece, &space->room);
+    const block_points whole = bins_open(work->mesh, &work->targets, piece, &space->room);
     if (block == NO_BLOCK) {
         ledger_hand_back(work->book, whole.rows);
         return KDELB_OK;

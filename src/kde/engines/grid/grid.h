@@ -37,6 +37,12 @@ typedef struct grid {
     double coefficients[MOST_ORDER][ORDER_ROOM];
 } grid;
 
+/* Whether windows are so large that a block's points are worth sorting by cell. */
+static inline bool works_by_runs(size_t dim, size_t order)
+{
+    return dim == MOST_GRID_AXES && order > LEAST_ORDER;
+}
+
 /* The error per pair that the grid aims for. */
 double grid_goal(const problem *task);
 /* Sets the dimension, the origin and the bulk. */
@@ -64,7 +70,6 @@ typedef struct point_piece {
 } point_piece;
 
 typedef struct bins {
-    size_t dim;
     const double *points, *sorted; /* the latter in `order`, so that a run is read in one sweep */
     key_table blocks;
     const uint32_t *counts; /* by block */
@@ -87,10 +92,12 @@ typedef struct block_points {
 typedef struct piece_room {
     double *points;
     uint32_t *rows;
+    uint16_t *cells, *cell_starts; /* for sorting by cell, which takes a second half of the rest */
 } piece_room;
 
-kdelb_status piece_room_new(scope *call, const bins *sorted, piece_room *out);
-block_points bins_open(const bins *sorted, const point_piece *piece, const piece_room *room);
+kdelb_status piece_room_new(scope *call, const grid *mesh, const bins *sorted, piece_room *out);
+block_points bins_open(const grid *mesh, const bins *sorted, const point_piece *piece,
+                       const piece_room *room);
 
 static inline block_points block_part(const grid *mesh, const block_points *whole, span part)
 {
@@ -151,17 +158,20 @@ kdelb_status coverage_suffices(scope *call, const problem *task, const grid *mes
 typedef struct grid_routines {
     /* Returns whether the keys are all the same. */
     bool (*find_keys)(const grid *mesh, const double *points, size_t count, uint64_t *keys);
+    /* In three dimensions: where in the tile each point's window starts. */
+    void (*find_cells)(const grid *mesh, const block_points *block, uint16_t *cells);
     /* Adds the weights to a tile. `scratch` has ORDER_ROOM doubles per cell, in one dimension. */
     void (*spread)(const grid *mesh, const block_points *from, strided weights, double *tile,
                    double *scratch);
     void (*interpolate)(const grid *mesh, const block_points *at, const double *tile,
                         double *values, size_t stride);
-    /* Adds to `out` the tile `in`, which lies `blocks` before it on the axis, convolved along it.
-     */
-    void (*convolve)(const grid *mesh, const double *taps, size_t axis, int blocks,
-                     const double *in, double *out);
 } grid_routines;
 
 CPU_DECLARE(const grid_routines, grid_vector);
+
+/* Adds to `out` the tile `in`, which lies `blocks` before it on the axis, convolved along it. */
+typedef void convolve_fn(const grid *mesh, const double *taps, size_t axis, int blocks,
+                         const double *in, double *out);
+CPU_DECLARE(convolve_fn, grid_convolve);
 
 #endif
