@@ -44,7 +44,7 @@ double dense_seconds(const problem *task, size_t sources, size_t targets)
         block_may_use_float(task) && greater(task->eps, task->rel) >= LIKELY_FLOAT_GOAL;
     const double packed_values = (double)pieces_of(targets, block_size_for(task, targets)) *
                                  (double)sources *
-                                 (double)(task->pairs.frame->dim + sum.columns + 1);
+                                 (double)(task->pairs.frame->dim + sum.columns + 5);
     return (double)sources * (double)targets * tile_pair_seconds(&sum, is_single) +
            SECONDS_PER_PACKED_VALUE * packed_values + SECONDS_PER_TARGET * (double)targets;
 }

@@ -13,7 +13,9 @@
 static const double DOUBLE_TOLERANCE = 1e-12;
 static const double DOUBLE_DENSITY_TOLERANCE = 1e-9;
 static const double FLOAT_TOLERANCE = 1e-6;
-/* The bounds of the engines, and of the careful route, are never below these. */
+/* A looser one would save nothing, and sums of tolerances must not overflow. */
+static const double LOOSEST_TOLERANCE = 1;
+/* No engine's bound is below this. */
 static const double LEAST_ENGINE_GOAL = 1e-15;
 /* Nonzero coordinates above this differ by enough that a gradient's direction does not underflow.
  */
@@ -28,7 +30,8 @@ typedef struct tolerances {
 static tolerances tolerances_for(const kde_oracle *oracle, kdelb_kde_output output, kdelb_array out)
 {
     const bool is_log = output == KDELB_OUTPUT_LOG;
-    tolerances given = {is_log ? 0 : oracle->options.eps, oracle->options.rel_eps, 0};
+    tolerances given = {is_log ? 0 : lesser(oracle->options.eps, LOOSEST_TOLERANCE),
+                        lesser(oracle->options.rel_eps, LOOSEST_TOLERANCE), 0};
     if (given.eps > 0 || given.rel_eps > 0) {
         return given;
     }
@@ -296,8 +299,7 @@ kdelb_status oracle_answer(scope *call, const kde_oracle *oracle, kde_query quer
         TRY(run_in_double(call, &state, &method, &rows));
     }
     if (rows.count > 0) {
-        const fine_tolerance fine = {lesser(checked.eps + checked.rel_eps, DBL_MAX),
-                                     checked.exponent};
+        const fine_tolerance fine = {checked.eps + checked.rel_eps, checked.exponent};
         TRY(exact_evaluate(call, oracle, &state.task, &query, fine, rows));
     }
     report(&query, asked, rows.count > 0 ? 1 : state.book.worst_share,
@@ -331,7 +333,8 @@ kdelb_status oracle_prepare(scope *call, kde_oracle *oracle)
     const problem task =
         problem_for(oracle, &oracle->sources, output, as_checked(oracle, output, asked));
     kdelb_kde_method method = oracle->options.method;
-    if (oracle->frame.dim == 0 || admit_double(call, &task, KDELB_F64) != KDELB_OK) {
+    if (oracle->frame.dim == 0 || oracle->weights.given_columns == 0 ||
+        admit_double(call, &task, KDELB_F64) != KDELB_OK) {
         return KDELB_OK;
     }
     if (method == KDELB_KDE_AUTO) {

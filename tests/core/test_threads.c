@@ -109,5 +109,31 @@ TEST(one_target_starts_no_thread)
     assert_int_equal(threads_started, 0);
 }
 
-RUN_TESTS(CASE(the_same_bits_on_any_threads_and_from_many_callers),
+TEST(one_target_starts_no_thread_whatever_the_planner_prepared)
+{
+    uint64_t seed = 9;
+    const kdelb_context *context = scratch_context((kdelb_context_options){.threads = 7});
+    const double scales[] = {0.01, 30};
+    const size_t dims[] = {1, 2, 3, 9};
+    for (size_t round = 0; round < 16; round++) {
+        const size_t dim = dims[round % 4];
+        const kdelb_family family =
+            round / 8 ? KDELB_KERNEL_GAUSSIAN : KDELB_KERNEL_RATIONAL_QUADRATIC;
+        const kdelb_kde_options options = {.size = sizeof options, .eps = 1e-6};
+        kdelb_kde *kde = NULL;
+        assert_ok(kdelb_kde_new(context, scratch_kernel(family, scales[round / 4 % 2], 1),
+                                make_points(CLOUD_CLUSTERED, 50000, dim, 0, &seed), kdelb_none(),
+                                &options, &kde));
+        threads_started = 0;
+        for (int query_number = 0; query_number < 8; query_number++) {
+            assert_ok(kdelb_kde_eval(kde, make_points(CLOUD_HEAVY_TAILED, 1, dim, 0, &seed),
+                                     kdelb_f64(scratch(1), 1, 1), NULL));
+        }
+        kdelb_kde_free(kde);
+        assert_int_equal(threads_started, 0);
+    }
+}
+
+RUN_TESTS(CASE(one_target_starts_no_thread_whatever_the_planner_prepared),
+          CASE(the_same_bits_on_any_threads_and_from_many_callers),
           CASE(a_forked_child_can_use_threads), CASE(one_target_starts_no_thread))

@@ -272,7 +272,49 @@ TEST(a_named_engine_says_why_it_cannot_serve)
     }
 }
 
-RUN_TESTS(CASE(tree_in_few_dimensions), CASE(tree_in_many_dimensions), CASE(grid), CASE(multipole),
+/* Enough points to a block for the grid to sort them by cell, and for one block to hold a plane. */
+TEST(the_grid_on_dense_points_at_every_order)
+{
+    uint64_t seed = 16;
+    for (size_t dim = 2; dim <= 3; dim++) {
+        const sum_case problem = {.kernel = {KDELB_KERNEL_GAUSSIAN, 0},
+                                  .scale = 2,
+                                  .sources = make_points(CLOUD_UNIFORM, 40000, dim, 0, &seed),
+                                  .weights = make_weights(WEIGHTS_HEAVY_TAILED, 40000, 1, &seed),
+                                  .targets = make_points(CLOUD_NORMAL, 2000, dim, 0, &seed)};
+        double error = 0;
+        const truth expected = truth_by_direct_engine(&problem, &error);
+        const kdelb_array out = scratch_array(KDELB_F64, 2000, 1, 0);
+        for (int digits = 2; digits <= 12; digits += 2) {
+            assert_promise(&problem, &expected, error,
+                           (kdelb_kde_options){.eps = pow(10, -digits), .method = KDELB_KDE_GRID},
+                           out);
+        }
+    }
+}
+
+TEST(the_loosest_tolerance_and_no_columns)
+{
+    uint64_t seed = 17;
+    for (size_t round = 0; round < 3 * COUNT_OF(ENGINES); round++) {
+        sum_case problem = {.kernel = ENGINES[round / 3].kernel,
+                            .scale = 2,
+                            .sources = make_points(CLOUD_NORMAL, 600, 2, 0, &seed),
+                            .targets = make_points(CLOUD_NORMAL, 300, 2, 0, &seed),
+                            .asked = ASK_EVAL,
+                            .output = (kdelb_kde_output)(round % 3)};
+        const kdelb_kde_options options = {
+            .eps = 1e308, .rel_eps = 1e308, .method = ENGINES[round / 3].method};
+        double error = 0;
+        const truth expected = truth_by_direct_engine(&problem, &error);
+        assert_promise(&problem, &expected, error, options, scratch_array(KDELB_F64, 300, 1, 0));
+        problem.weights = kdelb_f64(NULL, 600, 0);
+        assert_ok(run_case(&problem, options, kdelb_f64(NULL, 300, 0), NULL));
+    }
+}
+
+RUN_TESTS(CASE(the_grid_on_dense_points_at_every_order), CASE(the_loosest_tolerance_and_no_columns),
+          CASE(tree_in_few_dimensions), CASE(tree_in_many_dimensions), CASE(grid), CASE(multipole),
           CASE(whatever_the_planner_chooses), CASE(one_weighted_source_at_every_tolerance),
           CASE(large_problems_have_the_same_bits_on_any_threads),
           CASE(apply_is_one_linear_operator), CASE(cancellation_and_the_memory_limit),

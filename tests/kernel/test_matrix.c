@@ -59,4 +59,37 @@ TEST(every_family_with_tiny_entries_edges_and_far_offsets)
     }
 }
 
-RUN_TESTS(CASE(every_family_with_tiny_entries_edges_and_far_offsets))
+TEST(a_matrix_of_several_tasks_and_panels)
+{
+    uint64_t seed = 21;
+    const kdelb_array few = make_points(CLOUD_NORMAL, 2, 2, 0, &seed);
+    const kdelb_array many = make_points(CLOUD_NORMAL, 4300, 2, 0, &seed);
+    check_matrix((kernel_choice){KDELB_KERNEL_GAUSSIAN, 0}, 60, few, many);
+    check_matrix((kernel_choice){KDELB_KERNEL_POLYWEIGHT, 1}, 1, many, few);
+}
+
+static int reciprocal(void *user, const kdelb_array *u, const kdelb_array *values)
+{
+    (void)user;
+    for (size_t i = 0; i < u->rows; i++) {
+        values_of(*values)[i] = 1 / (2 + values_of(*u)[i]);
+    }
+    return 0;
+}
+
+TEST(a_custom_profile_fills_the_matrix)
+{
+    const double x[] = {0, 3};
+    const double y[] = {1, 2, 3};
+    double out[6];
+    kdelb_kernel *kernel = NULL;
+    assert_ok(kdelb_kernel_custom(reciprocal, NULL, 2, &kernel));
+    assert_ok(kdelb_kernel_matrix(NULL, kernel, kdelb_f64(x, 2, 1), kdelb_f64(y, 3, 1),
+                                  kdelb_f64(out, 2, 3)));
+    kdelb_kernel_free(kernel);
+    const double expected[] = {1.0 / 4, 1.0 / 10, 1.0 / 20, 1.0 / 10, 1.0 / 4, 1.0 / 2};
+    assert_memory_equal(out, expected, sizeof out);
+}
+
+RUN_TESTS(CASE(a_matrix_of_several_tasks_and_panels), CASE(a_custom_profile_fills_the_matrix),
+          CASE(every_family_with_tiny_entries_edges_and_far_offsets))

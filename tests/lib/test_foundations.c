@@ -1,5 +1,5 @@
 /* Intervals, random bits and the exponential's polynomials, each against an outside truth. */
-#include "lib/exact/interval.h"
+#include "lib/exact/certify.h"
 #include "lib/numeric/random.h"
 #include "lib/vector/exp_polynomial.h"
 #include "tests/support/support.h"
@@ -74,5 +74,68 @@ TEST(exp_polynomials_are_within_their_errors)
     }
 }
 
-RUN_TESTS(CASE(intervals_enclose_the_exact_result), CASE(philox_gives_its_known_answer),
+static void assert_encloses(const interval *x, mpfr_srcptr value)
+{
+    assert_true(!x->is_undefined && mpfr_lessequal_p(x->low, value) &&
+                mpfr_lessequal_p(value, x->high));
+}
+
+TEST(functions_of_intervals_enclose_their_values)
+{
+    const double exponents[] = {0.5, -1.5, 3, -2, 0.37, -4.1};
+    scope call;
+    scope_begin(&call, NULL);
+    interval *x = NULL;
+    assert_ok(intervals_new(&call, 2, 12, &x));
+    MPFR_DECL_INIT(point, 200);
+    MPFR_DECL_INIT(value, 200);
+    uint64_t seed = 2;
+    for (size_t round = 0; round < 1200; round++) {
+        mpfr_set_d(point, exp(2 * normal(&seed)), MPFR_RNDN);
+        interval_set_mpfr(x, point);
+        interval_exp(x + 1, x);
+        mpfr_exp(value, point, MPFR_RNDN);
+        assert_encloses(x + 1, value);
+        interval_log(x + 1, x);
+        mpfr_log(value, point, MPFR_RNDN);
+        assert_encloses(x + 1, value);
+        interval_log_gamma(x + 1, x);
+        mpfr_lngamma(value, point, MPFR_RNDN);
+        assert_encloses(x + 1, value);
+        interval_power(x, x, exponents[round % COUNT_OF(exponents)]);
+        mpfr_set_d(value, exponents[round % COUNT_OF(exponents)], MPFR_RNDN);
+        mpfr_pow(value, point, value, MPFR_RNDN);
+        assert_encloses(x, value);
+    }
+    scope_end(&call, KDELB_OK);
+}
+
+/* (1/3 + tiny) - 1/3, which cancels as many bits as `tiny` is small, and for ever if it is zero. */
+static kdelb_status attempt_cancellation(scope *call, const void *problem, size_t bits, bool *met)
+{
+    const double tiny = *(const double *)problem;
+    interval *x = NULL;
+    TRY(intervals_new(call, 2, bits, &x));
+    interval_set_integer(x, 1);
+    interval_divide_double(x, x, 3);
+    interval_add_double(x + 1, x, tiny);
+    interval_subtract(x + 1, x + 1, x);
+    *met = interval_within_ulp(x + 1, 53);
+    assert_true(!*met || interval_to_double(x + 1) == tiny);
+    return KDELB_OK;
+}
+
+TEST(certify_raises_precision_and_knows_when_to_stop)
+{
+    scope call;
+    scope_begin(&call, NULL);
+    assert_ok(certify(&call, 53, attempt_cancellation, &(double){1e-300}));
+    assert_ok(certify(&call, EXACT, attempt_cancellation, &(double){0}));
+    assert_refused(scope_end(&call, certify(&call, 53, attempt_cancellation, &(double){0})),
+                   KDELB_ERROR_ACCURACY, "working precision");
+}
+
+RUN_TESTS(CASE(functions_of_intervals_enclose_their_values),
+          CASE(certify_raises_precision_and_knows_when_to_stop),
+          CASE(intervals_enclose_the_exact_result), CASE(philox_gives_its_known_answer),
           CASE(exp_polynomials_are_within_their_errors))

@@ -5,7 +5,7 @@
 #include "src/kde/survey.h"
 
 enum {
-    TARGET_LEAF = 32,
+    TARGET_LEAF = 64,
     SUBTREES = 96,
     LEAST_SUBTREE = 1024
 };

@@ -75,8 +75,8 @@ static double walk_seconds(const problem *task, const survey *sample, size_t tar
     const double looseness = groups_wanted(task) ? 1.25 : 1;
     const double outer =
         looseness * kernel_reach(kernel, task->is_plan_fixed ? goal / 2 : 10 * goal);
-    const double inner = task->slope ? outer : looseness * kernel_reach(kernel, 5e4 * goal);
-    const double float_saving = block_allows_float(task) && goal < 2e-5 ? 0.55 : 0;
+    const double inner = task->slope ? outer : looseness * kernel_reach(kernel, 1e4 * goal);
+    const double float_saving = block_allows_float(task) && goal < 2e-5 ? 0.45 : 0;
     double shares = 0;
     for (size_t i = 0; i < sample->targets; i++) {
         const double opened = share_opened(task, targets, survey_share_within(sample, i, outer));
