@@ -9,7 +9,7 @@ enum {
     MOST_BLOCK_VALUES = 1 << 20,
     /* With fewer blocks than this, the sources are cut into slabs too, to keep threads busy. */
     LEAST_TASKS = 32,
-    LEAST_SLAB = 1024
+    LEAST_SLAB = 2048
 };
 
 /* Float is likely to meet a goal from here up. */
