@@ -23,4 +23,9 @@ typedef double distance_fn(const double *values, size_t rows, size_t cols, const
                            bool is_manhattan);
 CPU_DECLARE(distance_fn, greatest_distance);
 
+static inline double distance_between(const double *x, const double *y, size_t dim)
+{
+    return CPU_SELECT(greatest_distance)(x, 1, dim, y, false);
+}
+
 #endif

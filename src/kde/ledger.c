@@ -7,16 +7,12 @@
 
 enum {
     PLAIN_EXPONENT_LIMIT = 500,
-    RESULTS_PER_STORE = 512,
     WORD_BITS = 64
 };
 
 static const twofold LN2 = {0x1.62e42fefa39efp-1, 0x1.abc9e3b39803fp-56};
 /* Forming a result from its sum and its gain rounds at most this often. */
 static const double RESULT_ROUNDINGS = 8;
-/* A settled pair error is under 0.23 with the placement's, so a true magnitude is at most this
- * many times a computed one. */
-static const double MAGNITUDE_MARGIN = 1.3;
 static const double GREATEST_LEVEL = EXP_DOUBLE_LIMIT * M_LN2;
 
 /* ---- gains ---- */
@@ -87,7 +83,7 @@ static kdelb_status weigh_others(scope *call, const weight_table *weights, size_
 
 /* An edge is the one thing that rounded coordinates can move by much; the engines that serve such
  * kernels allow for it themselves. */
-static pair_error placement_error(const problem *task, double size)
+pair_error ledger_placement_error(const problem *task, double size)
 {
     if (!task->pairs.is_rounded) {
         return (pair_error){0};
@@ -120,8 +116,8 @@ kdelb_status ledger_open(scope *call, const kde_oracle *oracle, const problem *t
     if (oracle->is_density && task->leaves_one_out) {
         TRY(weigh_others(call, weights, targets->rows, out));
     }
-    out->placement = placement_error(task, frame_size_of(space, targets->least) +
-                                               frame_size_of(space, targets->greatest));
+    out->placement = ledger_placement_error(task, frame_size_of(space, targets->least) +
+                                                      frame_size_of(space, targets->greatest));
     const double slight = greater(eps, rel_eps) / 1000;
     out->is_placement_by_target = !(out->placement.fixed + out->placement.growth <= slight);
     return KDELB_OK;
@@ -170,7 +166,7 @@ kdelb_status ledger_take_missed(scope *call, ledger *book, row_list *rows)
     return KDELB_OK;
 }
 
-static void record_share(ledger *book, double share)
+void ledger_record_share(ledger *book, double share)
 {
     double known = atomic_load(&book->worst_share);
     while (share > known && !atomic_compare_exchange_weak(&book->worst_share, &known, share)) {
@@ -238,8 +234,7 @@ static double finish_mean(const ledger *book, size_t col, finding top, finding b
     return finish_sum(book, col, mean, book->task->weights->column[col].greatest, result);
 }
 
-/* Sets one target's results, and returns the greatest share among them. */
-static double finish_target(const ledger *book, size_t row, const finding *findings,
+double ledger_finish_target(const ledger *book, size_t row, const finding *findings,
                             double *results)
 {
     const problem *task = book->task;
@@ -271,177 +266,13 @@ kdelb_status ledger_deliver_findings(scope *call, ledger *book, size_t row, cons
     const row_list one = {.first = row, .count = 1};
     double *results = NULL;
     ALLOCATE(call, results, book->out.cols);
-    const double share = finish_target(book, row, findings, results);
+    const double share = ledger_finish_target(book, row, findings, results);
     if (share > 1) {
         ledger_hand_back(book, one);
     } else {
-        record_share(book, share);
+        ledger_record_share(book, share);
         TRY(store(call, book->out, one, 0, book->out.cols, results));
     }
     memory_free(call, results);
     return KDELB_OK;
-}
-
-/* ---- from an engine's estimates to findings ---- */
-
-/* The pairs' errors add up to sum |u| k (fixed + growth L). By Jensen's inequality that is at most
- * M (fixed + growth ln(|u|_1 / M)), where M = K |u|; and with 1 added to the logarithm it rises
- * with M, so `most` may be any upper bound on M. */
-static double total_error(pair_error each, double absolute, double most, double norm)
-{
-    return absolute + most * (each.fixed + each.growth * level_between(norm, most));
-}
-
-static void find_gradient(const ledger *book, const double *sums, double mass_error,
-                          pair_error each, finding *findings)
-{
-    const weight_table *weights = book->task->weights;
-    const size_t dim = book->task->pairs.frame->dim;
-    for (size_t col = 0; col < weights->given_columns; col++) {
-        const double *own = sums + col * (dim + 1);
-        const double absolute = mass_error * weights->column[col].norm;
-        const double error = absolute + each.fixed * MAGNITUDE_MARGIN * (own[dim] + absolute);
-        for (size_t axis = 0; axis < dim; axis++) {
-            findings[col * (dim + 1) + axis] = (finding){
-                .value = own[axis], .error = error, .least = greater(own[dim] - error, 0)};
-        }
-    }
-}
-
-/* `self` is the weights of a term still to be taken out, or null. */
-static void find_sums(const ledger *book, const double *sums, const double *self, double mass_error,
-                      pair_error each, finding *findings)
-{
-    const weight_table *weights = book->task->weights;
-    const bool is_mean = book->output == KDELB_OUTPUT_MEAN;
-    /* Without the sum of its magnitudes, a column's terms are at most its greatest weight times a
-     * MEAN's denominator, or else at most its norm. */
-    const double count = is_mean ? weights->column[weights->ones].norm : 0;
-    const double most_ones =
-        is_mean ? MAGNITUDE_MARGIN * (fabs(sums[weights->ones]) + mass_error * count) : 0;
-    for (size_t col = 0; col < weights->columns; col++) {
-        const weight_column *column = &weights->column[col];
-        const bool is_gauged = column->magnitude != NO_COLUMN;
-        const size_t sized = is_gauged ? column->magnitude : col;
-        const double absolute = mass_error * column->norm;
-        const double most = is_gauged ? MAGNITUDE_MARGIN * (fabs(sums[sized]) + absolute)
-                            : is_mean ? column->greatest * most_ones
-                                      : column->norm;
-        const double error = total_error(each, absolute, most, column->norm);
-        const double value = sums[col] - (self ? self[col] : 0);
-        findings[col] = (finding){
-            .value =
-                sized == col && is_gauged && !book->task->is_plan_fixed ? greater(value, 0) : value,
-            .error = isnan(value) ? INFINITY : error,
-            .least = greater(fabs(sums[sized] - (self ? self[sized] : 0)) - error, 0)};
-    }
-}
-
-/* The weights' own rounding, and that of taking a term out, come on top of the engine's. */
-static pair_error combined(pair_error engine_part, pair_error placement)
-{
-    return (pair_error){.fixed = engine_part.fixed + placement.fixed + 2 * DOUBLE_ROUNDING,
-                        .growth = engine_part.growth + placement.growth};
-}
-
-static double judge(const ledger *book, const estimates *given, size_t position, finding *findings,
-                    double *results)
-{
-    const problem *task = book->task;
-    const frame *space = task->pairs.frame;
-    const size_t row = row_at(given->rows, position);
-    const double *sums = given->sums + position * problem_width(task);
-    const double mass_error =
-        *strided_row(given->errors, position) + given->relative.floor + task->weights->floor;
-    pair_error placement = book->placement;
-    if (book->is_placement_by_target) {
-        const double *point = task->pairs.targets->working.values + row * space->dim;
-        placement = placement_error(task, frame_size_of(space, point));
-    }
-    const pair_error each = combined(given->relative, placement);
-    if (task->slope) {
-        find_gradient(book, sums, mass_error, each, findings);
-    } else {
-        const bool has_self = task->leaves_one_out && given->includes_self;
-        find_sums(book, sums, has_self ? strided_row(task->weights->values, row) : NULL, mass_error,
-                  each, findings);
-    }
-    return isfinite(each.fixed) ? finish_target(book, row, findings, results) : INFINITY;
-}
-
-/* The share that one bound for all these targets uses, if they need nothing but their gains. */
-static double common_share(const ledger *book, const estimates *given)
-{
-    const problem *task = book->task;
-    if (book->output != KDELB_OUTPUT_SUM || task->slope || given->errors.stride != 0 ||
-        book->is_placement_by_target || (task->leaves_one_out && given->includes_self)) {
-        return INFINITY;
-    }
-    for (size_t col = 0; col < book->out.cols; col++) {
-        if (book->gains[col].plain == 0) {
-            return INFINITY;
-        }
-    }
-    const pair_error each = combined(given->relative, book->placement);
-    return BOUND_SLACK *
-           (*given->errors.values + given->relative.floor + task->weights->floor + each.fixed +
-            each.growth + book->gain_error) /
-           book->eps;
-}
-
-SPECIALISED void apply_gains(const ledger *book, const double *restrict sums, size_t count,
-                             size_t cols, size_t width, double *restrict results)
-{
-    const weight_table *weights = book->task->weights;
-    for (size_t col = 0; col < cols; col++) {
-        const bool is_positive =
-            weights->column[col].magnitude == col && !book->task->is_plan_fixed;
-        const double least = is_positive ? 0 : -INFINITY;
-        const double factor = book->gains[col].plain;
-        for (size_t i = 0; i < count; i++) {
-            results[i * cols + col] = greater(sums[i * width + col], least) * factor;
-        }
-    }
-}
-
-static kdelb_status deliver(scope *call, ledger *book, const estimates *given)
-{
-    const size_t cols = book->out.cols;
-    const size_t width = problem_width(book->task);
-    const size_t batch = size_max(RESULTS_PER_STORE / cols, 1);
-    finding *findings = NULL;
-    double *results = NULL;
-    ALLOCATE(call, findings, width);
-    ALLOCATE(call, results, batch * cols);
-    const double common = common_share(book, given);
-    double worst = common <= 1 ? common : 0;
-    for (size_t piece = 0; piece < pieces_of(given->rows.count, batch); piece++) {
-        const span some = piece_at(given->rows.count, batch, piece);
-        if (common <= 1 && width == 1) {
-            apply_gains(book, given->sums + some.first, some.count, 1, 1, results);
-        } else if (common <= 1) {
-            apply_gains(book, given->sums + some.first * width, some.count, cols, width, results);
-        }
-        for (size_t i = 0; !(common <= 1) && i < some.count; i++) {
-            const double share = judge(book, given, some.first + i, findings, results + i * cols);
-            if (share <= 1) {
-                worst = greater(worst, share);
-            } else {
-                memset(results + i * cols, 0, cols * sizeof *results);
-                ledger_hand_back(book, rows_within(given->rows, some.first + i, 1));
-            }
-        }
-        TRY(store(call, book->out, rows_within(given->rows, some.first, some.count), 0, cols,
-                  results));
-    }
-    record_share(book, worst);
-    return KDELB_OK;
-}
-
-kdelb_status ledger_deliver(scope *call, ledger *book, const estimates *results)
-{
-    const size_t mark = memory_mark(call);
-    const kdelb_status status = deliver(call, book, results);
-    memory_release(call, mark);
-    return status;
 }

@@ -41,6 +41,15 @@ typedef struct finding {
     twofold shift;
 } finding;
 
+/* Sets one target's results, and returns the greatest share of an allowance that any of them uses.
+ * Infinity is a miss. */
+double ledger_finish_target(const ledger *book, size_t row, const finding *findings,
+                            double *results);
+void ledger_record_share(ledger *book, double share);
+
+/* The error from rounded coordinates, for a target of this scaled 1-norm. */
+pair_error ledger_placement_error(const problem *task, double size);
+
 /* Delivers one target's findings, laid out like an engine's sums. */
 kdelb_status ledger_deliver_findings(scope *call, ledger *book, size_t row,
                                      const finding *findings);

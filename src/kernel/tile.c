@@ -144,6 +144,24 @@ kdelb_status tile_values(scope *call, pair_tile *work, span targets, const doubl
     return work->profile->custom ? apply_custom_profile(call, work, targets) : KDELB_OK;
 }
 
+kdelb_status tile_matrix(scope *call, pair_tile *work, span sources, double *out, size_t stride)
+{
+    for (size_t panel = 0; panel < pieces_of(sources.count, work->capacity); panel++) {
+        const span cols = piece_at(sources.count, work->capacity, panel);
+        tile_stage(work, (span){sources.first + cols.first, cols.count});
+        for (size_t group = 0; group < pieces_of(work->targets.count, TILE_ROWS); group++) {
+            const span rows = piece_at(work->targets.count, TILE_ROWS, group);
+            const double *values = NULL;
+            TRY(tile_values(call, work, rows, &values));
+            for (size_t i = 0; i < rows.count; i++) {
+                memcpy(out + (rows.first + i) * stride + cols.first, values + i * work->capacity,
+                       cols.count * sizeof *out);
+            }
+        }
+    }
+    return KDELB_OK;
+}
+
 static bool leaves_out_any(const pair_tile *work)
 {
     for (size_t target = 0; work->targets.own && target < work->targets.count; target++) {

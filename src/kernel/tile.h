@@ -127,6 +127,9 @@ kdelb_status tile_flush(scope *call, pair_tile *work);
 void tile_stage(pair_tile *work, span sources);
 kdelb_status tile_values(scope *call, pair_tile *work, span targets, const double **values);
 
+/* The same for all the targets and any sources, into rows `stride` apart. */
+kdelb_status tile_matrix(scope *call, pair_tile *work, span sources, double *out, size_t stride);
+
 /* Adds to a target's edge error, from the least |1 - u| and the least u among the staged pairs. */
 void tile_note_edge(pair_tile *work, size_t target, double gap, double least_u);
 

@@ -49,7 +49,7 @@ def growth() -> None:
             Path("/proc/self/clear_refs").write_text("5")  # resets the peak
             before = resident_megabytes("VmRSS")
             seconds, (sums, engine) = best_time(
-                partial(kernel_sum, kernel, *points, Settings(eps=1e-6))
+                partial(kernel_sum, kernel, *points, Settings(eps=1e-6)), 6
             )
             times.append(seconds)
         used = resident_megabytes("VmHWM") - before
@@ -72,7 +72,7 @@ def planner_case(rng: np.random.Generator) -> tuple[str, Kernel, Floats, Floats,
     return label, kernel_of(name, bandwidth), *points, eps
 
 
-def planner(seed: int = 2027, cases: int = 200) -> None:
+def planner(seed: int = 7, cases: int = 200) -> None:
     """A forced engine is cancelled once it has taken twice AUTO's time."""
     rng = np.random.default_rng(seed)
     table = Table(

@@ -8,9 +8,9 @@ enum {
     LEAST_SAMPLE = 32,
     MOST_SAMPLE = 4096,
     POINTS_PER_SAMPLED = 128,
-    /* The tiles may take this much, and this many times the bytes of the points. */
+    /* The tiles may take this much, and more in proportion to the points. */
     BASE_BYTES = 224 << 20,
-    BYTES_PER_INPUT_BYTE = 3,
+    BYTES_PER_TWO_INPUT_BYTES = 5,
     LEAST_BYTE_LIMIT = 1 << 20
 };
 
@@ -21,6 +21,8 @@ static const double SECONDS_PER_TREE_TARGET = 0.5e-6;
 static const double TREE_OVERHEAD = 4;
 /* Chao's estimate is a lower bound, and short by about this much on clusters and tails. */
 static const double UNEVENNESS = 8;
+/* Thin blocks often border dense ones, which the tree must then open too. */
+static const double DOUBT_ABOUT_TREE = 1.4;
 static const double MOSTLY_TREE_PENALTY = 4;
 static const double SECONDS_TO_SET_UP = 22e-6;
 static const double SECONDS_TO_READ = 0.5e-9;
@@ -150,9 +152,9 @@ static verdict weigh_blocks(const grid *mesh, const prices *price, const census 
         thin_by_grid + lesser(price->tree + far_by_tree, price->dense * far_targets);
     const double handing = lesser(price->tree + far_by_tree + thin_by_tree,
                                   price->dense * (far_targets + thin_targets));
-    const bool serves_all = serving <= handing;
+    const bool serves_all = serving <= DOUBT_ABOUT_TREE * handing;
     return (verdict){.threshold = serves_all ? 0 : price->block,
-                     .seconds = thick + lesser(serving, handing),
+                     .seconds = thick + (serves_all ? serving : handing),
                      .served_blocks = (thick + (serves_all ? thin_by_grid : 0)) / price->block,
                      .served_share =
                          1 - (far_targets + (serves_all ? 0 : thin_targets)) / all_targets};
@@ -169,7 +171,8 @@ static size_t byte_limit(const scope *call, const problem *task)
     const size_t input =
         points * (task->pairs.frame->dim + task->weights->values.stride) * sizeof(double);
     const size_t for_results = size_product(BASE_BYTES, field_components(task));
-    return size_min(for_results + BYTES_PER_INPUT_BYTE * input, memory_available(call) / 4 * 3);
+    return size_min(for_results + BYTES_PER_TWO_INPUT_BYTES * input / 2,
+                    memory_available(call) / 4 * 3);
 }
 
 kdelb_status coverage_choose(scope *call, const problem *task, const grid *mesh,

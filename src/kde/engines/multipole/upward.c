@@ -12,11 +12,6 @@ enum {
 static const double SECONDS_PER_POINT_AND_TERM = 0.1e-9;
 static const double SECONDS_PER_SHIFTED_TERM = 12e-9;
 
-static double distance_between(const double *x, const double *y, size_t dim)
-{
-    return CPU_SELECT(greatest_distance)(x, 1, dim, y, false);
-}
-
 kdelb_status balls_new(scope *call, const tree *nodes, double stretch, const ball **out)
 {
     const size_t dim = nodes->dim;

@@ -237,7 +237,6 @@ static kdelb_status set_up_targets(scope *call, const void *shared, void *worksp
     return KDELB_OK;
 }
 
-/* The greatest component stands for the sum of the terms' sizes, which it cannot exceed. */
 static void form_gradients(const target_job *work, const point_block *block, size_t count,
                            double *sums)
 {
@@ -247,13 +246,10 @@ static void form_gradients(const target_job *work, const point_block *block, siz
     const double gain = 1 / task->slope->peak;
     for (size_t i = 0; i < count; i++) {
         for (size_t col = 0; col < task->weights->columns; col++, sums += dim + 1) {
-            double greatest = 0;
             for (size_t axis = 0; axis < dim; axis++) {
                 const double coordinate = block->variables[axis * block->size + i] * unit;
                 sums[axis] = (sums[axis] - coordinate * sums[dim]) * gain;
-                greatest = greater(greatest, fabs(sums[axis]));
             }
-            sums[dim] = greatest;
         }
     }
 }
@@ -337,6 +333,7 @@ static kdelb_status sum_targets(scope *call, const void *shared, void *workspace
         }
         if (work->task->slope) {
             form_gradients(work, block, count, sums);
+            problem_bound_gradient_sizes(work->task, sums, count);
         }
     }
     return deliver(call, work, rows, space);

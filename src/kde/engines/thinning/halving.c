@@ -102,22 +102,8 @@ static kdelb_status measure_group(scope *call, const halving_job *work, halver *
     TRY(tile_add(call, &state->earlier_pairs, (span){0, group.first}));
     TRY(tile_flush(call, &state->earlier_pairs));
 
-    pair_tile *pairs = &state->group_pairs;
-    tile_start(pairs, &recipe, &targets, NULL, NULL);
-    for (size_t panel = 0; panel < pieces_of(group.count, pairs->capacity); panel++) {
-        const span sources = piece_at(group.count, pairs->capacity, panel);
-        tile_stage(pairs, (span){group.first + sources.first, sources.count});
-        for (size_t piece = 0; piece < pieces_of(group.count, TILE_ROWS); piece++) {
-            const span rows = piece_at(group.count, TILE_ROWS, piece);
-            const double *values = NULL;
-            TRY(tile_values(call, pairs, rows, &values));
-            for (size_t i = 0; i < rows.count; i++) {
-                memcpy(&state->values[rows.first + i][sources.first], values + i * pairs->capacity,
-                       sources.count * sizeof *values);
-            }
-        }
-    }
-    return KDELB_OK;
+    tile_start(&state->group_pairs, &recipe, &targets, NULL, NULL);
+    return tile_matrix(call, &state->group_pairs, group, (double *)state->values, GROUP);
 }
 
 /* Gives each source in turn the nearest that is still free. Returns how many pairs are kept. */

@@ -93,19 +93,7 @@ static kdelb_status assign_rows(scope *call, const void *shared, void *workspace
                                     .centre = gathered};
         tile_start(&pairs, &(tile_recipe){.exponential = exp_polynomial_within(1)}, &block, NULL,
                    NULL);
-        for (size_t panel = 0; panel < pieces_of(count, pairs.capacity); panel++) {
-            const span centres = piece_at(count, pairs.capacity, panel);
-            tile_stage(&pairs, centres);
-            for (size_t group = 0; group < pieces_of(size, TILE_ROWS); group++) {
-                const span some = piece_at(size, TILE_ROWS, group);
-                const double *values = NULL;
-                TRY(tile_values(call, &pairs, some, &values));
-                for (size_t i = 0; i < some.count; i++) {
-                    memcpy(squares + (some.first + i) * count + centres.first,
-                           values + i * pairs.capacity, centres.count * sizeof *values);
-                }
-            }
-        }
+        TRY(tile_matrix(call, &pairs, (span){0, count}, squares, count));
         for (size_t i = 0; i < size; i++) {
             assign_point(work, squares + i * count, &work->labels[first + i], margins);
         }
@@ -144,11 +132,6 @@ kdelb_status groups_assign(scope *call, const problem *task, const group_centres
     }
     *out = (grouping){work.labels, work.margins};
     return KDELB_OK;
-}
-
-static double distance_between(const double *x, const double *y, size_t dim)
-{
-    return CPU_SELECT(greatest_distance)(x, 1, dim, y, false);
 }
 
 /* Each centre starts at the sampled point farthest from those before it, which leaves no cluster

@@ -10,6 +10,7 @@ enum {
     TASKS = 512
 };
 
+static const double UNPRUNED_WASTE = 0.3;
 static const double SECONDS_TO_SET_UP = 4e-6;
 static const double SECONDS_PER_BLOCK = 3.5e-6;
 static const double SECONDS_PER_LEAF = 200e-9; /* a full leaf's worth of sources, opened */
@@ -81,7 +82,9 @@ static double walk_seconds(const problem *task, const survey *sample, size_t tar
     for (size_t i = 0; i < sample->targets; i++) {
         const double opened = share_opened(task, targets, survey_share_within(sample, i, outer));
         const double in_double = share_opened(task, targets, survey_share_within(sample, i, inner));
-        shares += opened - float_saving * (opened - in_double);
+        /* Where little is left out, the blocks are mostly too wide for float as well. */
+        const double waste = groups_wanted(task) ? UNPRUNED_WASTE * opened * opened : 0;
+        shares += waste + opened - float_saving * (opened - in_double);
     }
     return shares / (double)sample->targets * (double)targets *
            (double)task->pairs.sources->working.rows * pair_seconds(task, targets);
