@@ -138,7 +138,11 @@ settlement settle_range(const problem *task, distance_range range)
     }
     result.least = kernel_at(kernel, range.greatest);
     if (result.least > greatest / 4) {
-        const double roundings = (kernel->sensitivity.logarithm_roundings + 8) * (3 - log_greatest);
+        /* An exact exponent leaves only a factor whose logarithm is below 2 L + 3. */
+        const sensitivity *traits = &kernel->sensitivity;
+        const double roundings =
+            ((traits->has_exact_exponent ? 8 : traits->logarithm_roundings) + 8) *
+            (3 - log_greatest);
         result.value = (greatest + result.least) / 2;
         result.error = (greatest - result.least) / 2 + greatest * roundings * DOUBLE_ROUNDING;
     }

@@ -313,7 +313,37 @@ TEST(the_loosest_tolerance_and_no_columns)
     }
 }
 
-RUN_TESTS(CASE(the_grid_on_dense_points_at_every_order), CASE(the_loosest_tolerance_and_no_columns),
+static int check_progress(void *user, double fraction)
+{
+    double *last = user;
+    assert_true(fraction >= *last && fraction <= 1);
+    *last = fraction;
+    return 0;
+}
+
+/* 1e12 pairs, which could not finish one by one. */
+TEST(equal_points_are_settled_at_the_default_tolerance)
+{
+    enum {
+        COUNT = 1000000
+    };
+    static const double point = 0.37;
+    const kdelb_array points = {(void *)&point, COUNT, 1, 0, 0, KDELB_F64, 0};
+    double *sums = scratch(COUNT);
+    for (size_t k = 0; k < KERNEL_CHOICES - 1; k++) {
+        double last = 0;
+        const kdelb_context *context = scratch_context(
+            (kdelb_context_options){.progress = check_progress, .progress_user = &last});
+        assert_ok(
+            kdelb_kde_sum(context, scratch_kernel(EVERY_KERNEL[k].family, 3, EVERY_KERNEL[k].shape),
+                          points, kdelb_none(), points, NULL, kdelb_f64(sums, COUNT, 1), NULL));
+        assert_relative(sums[0], (double)COUNT, 1e-12);
+        assert_relative(sums[COUNT - 1], (double)COUNT, 1e-12);
+    }
+}
+
+RUN_TESTS(CASE(equal_points_are_settled_at_the_default_tolerance),
+          CASE(the_grid_on_dense_points_at_every_order), CASE(the_loosest_tolerance_and_no_columns),
           CASE(tree_in_few_dimensions), CASE(tree_in_many_dimensions), CASE(grid), CASE(multipole),
           CASE(whatever_the_planner_chooses), CASE(one_weighted_source_at_every_tolerance),
           CASE(large_problems_have_the_same_bits_on_any_threads),
