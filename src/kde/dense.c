@@ -7,6 +7,8 @@ enum {
     /* Enough targets to hide the packing of each source, while they stay in the last cache. */
     MOST_BLOCK_TARGETS = 256 * TILE_ROWS,
     MOST_BLOCK_VALUES = 1 << 20,
+    LEAST_BLOCKS = 12,
+    TARGETS_PER_AXIS = 24,
     /* With fewer blocks than this, the sources are cut into slabs too, to keep threads busy. */
     LEAST_TASKS = 32,
     LEAST_SLAB = 2048
@@ -33,7 +35,11 @@ static size_t block_size_for(const problem *task, size_t targets)
 {
     const size_t values_each = task->pairs.frame->dim + 4 * problem_width(task);
     const size_t most = size_clamp(MOST_BLOCK_VALUES / values_each, TILE_ROWS, MOST_BLOCK_TARGETS);
-    const size_t even = pieces_of(targets, pieces_of(targets, most));
+    /* Few targets make smaller blocks, for the threads' sake, as far as the cost of packing allows.
+     */
+    const size_t least = TARGETS_PER_AXIS * size_max(task->pairs.frame->dim, 8);
+    const size_t size = size_min(size_max(targets / LEAST_BLOCKS, least), most);
+    const size_t even = pieces_of(targets, pieces_of(targets, size));
     return size_min(TILE_ROWS * pieces_of(even, TILE_ROWS), targets);
 }
 
