@@ -184,19 +184,6 @@ void interval_abs(interval *out, const interval *x)
     }
 }
 
-void interval_max(interval *out, const interval *x, const interval *y)
-{
-    if (!defined_from(out, x, y)) {
-        return;
-    }
-    if (out->is_exact) {
-        mpq_set(out->ratio, mpq_cmp(x->ratio, y->ratio) > 0 ? x->ratio : y->ratio);
-    } else {
-        mpfr_max(out->low, x->low, y->low, MPFR_RNDD);
-        mpfr_max(out->high, x->high, y->high, MPFR_RNDU);
-    }
-}
-
 /* Opposite infinities, or zero times one, leave no enclosure. */
 static void check_ends(interval *out)
 {

@@ -53,7 +53,6 @@ double interval_to_double(const interval *x);
 
 void interval_negate(interval *out, const interval *x);
 void interval_abs(interval *out, const interval *x);
-void interval_max(interval *out, const interval *x, const interval *y);
 void interval_add(interval *out, const interval *x, const interval *y);
 void interval_subtract(interval *out, const interval *x, const interval *y);
 void interval_multiply(interval *out, const interval *x, const interval *y);

@@ -22,7 +22,7 @@ bool block_may_use_float(const problem *task)
 }
 
 kdelb_status block_new(scope *call, const problem *task, const tile_sum *sum, size_t most_targets,
-                       bool has_float, block *out)
+                       bool has_float, bool leaves_own_out, block *out)
 {
     const size_t dim = task->pairs.frame->dim;
     *out = (block){.task = task, .sum = sum, .width = problem_width(task), .has_float = has_float};
@@ -31,7 +31,7 @@ kdelb_status block_new(scope *call, const problem *task, const tile_sum *sum, si
     out->values = out->errors + most_targets;
     out->gathered = out->values + most_targets * out->width;
     out->targets.centre = out->gathered + most_targets * dim;
-    if (task->leaves_one_out) {
+    if (leaves_own_out) {
         ALLOCATE(call, out->own, most_targets);
     }
     if (has_float) {
@@ -85,7 +85,7 @@ pair_tile *block_start_fastest(block *work, double share)
 }
 
 kdelb_status block_deliver(scope *call, block *work, ledger *book, pair_error relative,
-                           double error, bool includes_self)
+                           double error)
 {
     const weight_table *weights = work->task->weights;
     const size_t per_column = work->width / weights->columns;
@@ -108,5 +108,5 @@ kdelb_status block_deliver(scope *call, block *work, ledger *book, pair_error re
                                        .sums = work->values,
                                        .errors = {work->errors, !is_error_common},
                                        .relative = relative,
-                                       .includes_self = includes_self});
+                                       .includes_self = !work->own});
 }

@@ -25,8 +25,9 @@ bool block_allows_float(const problem *task);
 /* Whether float could meet the goal on pairs that matter. */
 bool block_may_use_float(const problem *task);
 
+/* In leave-one-out, a block that does not leave its targets' own terms out has the ledger do so. */
 kdelb_status block_new(scope *call, const problem *task, const tile_sum *sum, size_t most_targets,
-                       bool has_float, block *out);
+                       bool has_float, bool leaves_own_out, block *out);
 
 /* Zeroes the sums for these targets. `points` is their coordinates, or null to have them gathered.
  * In leave-one-out, `positions` is each source's place among the sum's points, or null if that is
@@ -40,6 +41,6 @@ pair_tile *block_start_fastest(block *work, double share);
 
 /* Delivers the sums, with `error` more for every target. The tiles have been flushed. */
 kdelb_status block_deliver(scope *call, block *work, ledger *book, pair_error relative,
-                           double error, bool includes_self);
+                           double error);
 
 #endif

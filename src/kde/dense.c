@@ -21,8 +21,6 @@ static const double SECONDS_PER_TARGET = 12e-9;
 
 typedef struct dense_job {
     const problem *task;
-    problem
-        pairs_task; /* the same, but with no source left out if the points are not the sources */
     const tile_sum *sum;
     row_list rows;
     double share, error;
@@ -58,8 +56,12 @@ double dense_seconds(const problem *task, size_t sources, size_t targets)
 static kdelb_status set_up(scope *call, const void *shared, void *workspace)
 {
     const dense_job *work = shared;
-    return block_new(call, &work->pairs_task, work->sum, work->block_size,
-                     block_may_use_float(work->task), workspace);
+    const problem *task = work->task;
+    /* Points that stand in for the sources have no target's own term to leave out. */
+    const bool leaves_own_out =
+        task->leaves_one_out && work->sum->points == task->pairs.sources->working.values;
+    return block_new(call, task, work->sum, work->block_size, block_may_use_float(task),
+                     leaves_own_out, workspace);
 }
 
 static pair_tile *start_block(const dense_job *work, block *targets, span rows)
@@ -71,8 +73,7 @@ static pair_tile *start_block(const dense_job *work, block *targets, span rows)
 static kdelb_status finish_block(scope *call, const dense_job *work, block *targets,
                                  const pair_tile *pairs)
 {
-    return block_deliver(call, targets, work->book, pairs->recipe.error, work->error,
-                         !work->pairs_task.leaves_one_out);
+    return block_deliver(call, targets, work->book, pairs->recipe.error, work->error);
 }
 
 static kdelb_status sum_slab(scope *call, const void *shared, void *workspace, size_t task)
@@ -124,14 +125,12 @@ kdelb_status dense_evaluate(scope *call, const problem *task, const tile_sum *su
     const size_t block_size = block_size_for(task, rows.count);
     const size_t blocks = pieces_of(rows.count, block_size);
     dense_job work = {.task = task,
-                      .pairs_task = *task,
                       .sum = sum,
                       .rows = rows,
                       .share = share,
                       .error = error,
                       .book = book,
                       .block_size = block_size};
-    work.pairs_task.leaves_one_out &= sum->points == task->pairs.sources->working.values;
     /* A single target is a query whose caller cares for latency, and it starts no thread. */
     const size_t slabs =
         rows.count == 1 ? 1 : size_min(pieces_of(LEAST_TASKS, blocks), sum->count / LEAST_SLAB);

@@ -181,20 +181,32 @@ static kdelb_status run_named(scope *call, run *state, kdelb_kde_method method, 
     return run_engine(call, state, method, rows);
 }
 
+/* A plan only saves time. Whatever rules it out now is for a query to report, if it still holds for
+ * that query's targets and output type. */
+static kdelb_status prepare_if_possible(scope *call, const problem *task, kdelb_kde_method method,
+                                        const void **plan)
+{
+    const engine *chosen = engine_of(method);
+    if (!chosen->prepare || chosen->admit(call, task) != KDELB_OK) {
+        return KDELB_OK;
+    }
+    const size_t mark = memory_mark(call);
+    const kdelb_status status = chosen->prepare(call, task, NULL, plan);
+    if (status != KDELB_ERROR_LIMIT && status != KDELB_ERROR_ACCURACY) {
+        return status;
+    }
+    *plan = NULL;
+    memory_release(call, mark);
+    return KDELB_OK;
+}
+
 /* A tree for the careful route, if there is one or one would repay its making. */
 static kdelb_status find_tree(scope *call, run *state, size_t targets, const tree **out)
 {
     const void *plan = state->plans[KDELB_KDE_TREE];
-    if (!plan && TREE_ENGINE.admit(call, &state->task) == KDELB_OK &&
-        2 * tree_overhead_seconds(&state->task, 1, false) <
-            careful_seconds(&state->task, targets)) {
-        const size_t mark = memory_mark(call);
-        const kdelb_status status = TREE_ENGINE.prepare(call, &state->task, NULL, &plan);
-        if (status == KDELB_ERROR_LIMIT) {
-            memory_release(call, mark);
-            return KDELB_OK;
-        }
-        TRY(status);
+    if (!plan && 2 * tree_overhead_seconds(&state->task, 1, false) <
+                     careful_seconds(&state->task, targets)) {
+        TRY(prepare_if_possible(call, &state->task, KDELB_KDE_TREE, &plan));
     }
     *out = plan ? tree_of_plan(plan) : NULL;
     return KDELB_OK;
@@ -307,25 +319,6 @@ kdelb_status oracle_answer(scope *call, const kde_oracle *oracle, kde_query quer
     return KDELB_OK;
 }
 
-/* A plan only saves time. Whatever rules it out now is for a query to report, if it still holds for
- * that query's targets and output type. */
-static kdelb_status prepare_if_possible(scope *call, kde_oracle *oracle, const problem *task,
-                                        kdelb_kde_method method)
-{
-    const engine *chosen = engine_of(method);
-    if (!chosen->prepare || chosen->admit(call, task) != KDELB_OK) {
-        return KDELB_OK;
-    }
-    const size_t mark = memory_mark(call);
-    const kdelb_status status = chosen->prepare(call, task, NULL, &oracle->plans[method]);
-    if (status != KDELB_ERROR_LIMIT && status != KDELB_ERROR_ACCURACY) {
-        return status;
-    }
-    oracle->plans[method] = NULL;
-    memory_release(call, mark);
-    return KDELB_OK;
-}
-
 kdelb_status oracle_prepare(scope *call, kde_oracle *oracle)
 {
     const kdelb_kde_output output = oracle->options.output;
@@ -344,10 +337,10 @@ kdelb_status oracle_prepare(scope *call, kde_oracle *oracle)
     } else if (engine_of(method)->admit(call, &task) == KDELB_ERROR_UNSUPPORTED) {
         return KDELB_ERROR_UNSUPPORTED;
     }
-    TRY(prepare_if_possible(call, oracle, &task, method));
+    TRY(prepare_if_possible(call, &task, method, &oracle->plans[method]));
     /* The tree takes what another engine hands back. */
     if (method != KDELB_KDE_DIRECT && method != KDELB_KDE_TREE) {
-        TRY(prepare_if_possible(call, oracle, &task, KDELB_KDE_TREE));
+        TRY(prepare_if_possible(call, &task, KDELB_KDE_TREE, &oracle->plans[KDELB_KDE_TREE]));
     }
     return KDELB_OK;
 }

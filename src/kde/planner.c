@@ -40,8 +40,8 @@ kdelb_status planner_choose(scope *call, const problem *task, row_list rows,
 {
     *method = KDELB_KDE_DIRECT;
     *seconds = INFINITY;
-    for (size_t i = 0; i<sizeof ORDER / sizeof *ORDER && * seconds> SECONDS_NOT_WORTH_PLANNING;
-         i++) {
+    const size_t engines = sizeof ORDER / sizeof *ORDER;
+    for (size_t i = 0; i < engines && SECONDS_NOT_WORTH_PLANNING < *seconds; i++) {
         const engine *candidate = engine_of(ORDER[i]);
         if (!(candidates >> ORDER[i] & 1) || candidate->admit(call, task) != KDELB_OK) {
             continue;

@@ -27,8 +27,7 @@ typedef enum vector_profile {
     PROFILE_STUDENT,
     PROFILE_STUDENT_SLOPE,
     PROFILE_MATERN,
-    PROFILE_POLYWEIGHT,
-    PROFILE_COUNT
+    PROFILE_POLYWEIGHT
 } vector_profile;
 
 /* Constants that each family derives for its profile. An edge is bounded apart from these. */

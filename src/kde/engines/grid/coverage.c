@@ -75,7 +75,7 @@ static kdelb_status count_regions(scope *call, const grid *mesh, census *sources
     return KDELB_OK;
 }
 
-static prices prices_for(const problem *task, const grid *mesh, size_t targets, bool has_tree)
+static prices prices_for(const problem *task, const grid *mesh)
 {
     const tile_sum sum = problem_sum(task);
     const double dim = (double)mesh->dim;
@@ -84,7 +84,7 @@ static prices prices_for(const problem *task, const grid *mesh, size_t targets, 
     return (prices){.block = HALO * components * (dim + 0.3) * grid_pass_seconds(mesh),
                     .target = SECONDS_PER_TREE_TARGET - components * grid_point_seconds(mesh),
                     .pair = TREE_OVERHEAD * ball * tile_pair_seconds(&sum, false),
-                    .tree = tree_overhead_seconds(task, size_min(targets, 1), has_tree),
+                    .tree = tree_overhead_seconds(task, 1, false),
                     .dense = dense_seconds(task, sum.count, 64) / 64};
 }
 
@@ -181,7 +181,7 @@ kdelb_status coverage_choose(scope *call, const problem *task, const grid *mesh,
     census from = census_of(sources);
     TRY(count_regions(call, mesh, &from));
     const census to = census_of(targets);
-    const prices price = prices_for(task, mesh, targets->count, false);
+    const prices price = prices_for(task, mesh);
     double threshold = task->is_forced ? 0 : weigh_blocks(mesh, &price, &from, &to, 1).threshold;
     uint64_t *keys = NULL;
     ALLOCATE(call, keys, to.blocks.count);
@@ -224,7 +224,7 @@ kdelb_status coverage_suffices(scope *call, const problem *task, const grid *mes
     const level *last = &plan->levels[mesh->dim];
     census from = census_of(sources);
     const census to = census_of(targets);
-    const prices price = prices_for(task, mesh, targets->count, true);
+    const prices price = prices_for(task, mesh);
     const double afresh =
         (double)(field_components(task) * sources->count) * grid_point_seconds(mesh) +
         price.block * (double)size_min(to.blocks.count, last->tile_count);
@@ -311,7 +311,7 @@ kdelb_status grid_choose(scope *call, const problem *task, grid *out, double *se
         if (sketch.shape.width > MOST_WIDTH && order < MOST_ORDER) {
             continue;
         }
-        const prices price = prices_for(task, &sketch, targets->rows, false);
+        const prices price = prices_for(task, &sketch);
         const double source_singles = count_sample(&sketch, &from);
         const double singles = count_sample(&sketch, &to);
         TRY(count_regions(call, &sketch, &from.blocks));

@@ -27,12 +27,9 @@ kdelb_status descent_set_up(scope *call, const void *shared, void *workspace)
     ALLOCATE(call, state->locals, size_product(work->targets.levels + 1, local_size(work)));
     ALLOCATE(call, state->scratch, expansion_scratch(&work->plan->terms));
     ALLOCATE(call, state->pending, work->plan->index.tree.levels + 1);
-    problem with_self = *work->task;
-    with_self.leaves_one_out = false;
-    TRY(block_new(call, &with_self, &work->sum, size_min(work->targets.count, MOST_BLOCK_TARGETS),
-                  block_allows_float(&with_self), &state->targets));
-    state->targets.task = work->task;
-    return KDELB_OK;
+    return block_new(call, work->task, &work->sum,
+                     size_min(work->targets.count, MOST_BLOCK_TARGETS),
+                     block_allows_float(work->task), false, &state->targets);
 }
 
 static kdelb_status keep_open(scope *call, descent *state, uint32_t entry)
@@ -155,7 +152,7 @@ static kdelb_status finish_block(scope *call, const visit *turn, span open, span
     }
     const double error =
         (task->is_plan_fixed ? turn->books.worst_pair : turn->books.error) + float_error;
-    return block_deliver(call, sums, work->book, sums->in_double.recipe.error, error, true);
+    return block_deliver(call, sums, work->book, sums->in_double.recipe.error, error);
 }
 
 /* ---- the descent ---- */

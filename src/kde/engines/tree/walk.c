@@ -52,7 +52,7 @@ kdelb_status walker_new(scope *call, const tree_job *work, walker *out)
              work->plan->index.tree.node_count / 2 + work->plan->index.tree.roots + 1);
     ALLOCATE(call, out->settled, task->weights->columns);
     return block_new(call, task, &work->sum, work->block_size, block_allows_float(task),
-                     &out->targets);
+                     task->leaves_one_out, &out->targets);
 }
 
 /* ---- the heap ---- */
@@ -312,6 +312,5 @@ kdelb_status walk_block(scope *call, walker *state, size_t leaf, span targets)
     TRY(flush(call, &run));
     const double error = settle(state) + run.float_error;
     return block_deliver(call, &state->targets, work->book,
-                         run.has_used_main ? run.main->recipe.error : (pair_error){0}, error,
-                         false);
+                         run.has_used_main ? run.main->recipe.error : (pair_error){0}, error);
 }
