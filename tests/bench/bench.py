@@ -1,28 +1,19 @@
 """Runs the benchmarks named on the command line, or all of them, and prints Markdown tables."""
 
+import importlib
 import sys
+from collections.abc import Callable
+from pathlib import Path
 
 import measure
 
 measure.pin_to_one_cpu()
 
 import binding
-import direct
-import headline
-import scaling
 
-SECTIONS = {
-    "jax": direct.against_jax,
-    "families": direct.families,
-    "direct-threads": direct.threads,
-    "small": direct.small_calls,
-    "peers": headline.against_peers,
-    "density": headline.default_density,
-    "growth": scaling.growth,
-    "planner": scaling.planner,
-    "threads": scaling.threads,
-    "handles": scaling.entry_points,
-}
+SECTIONS: dict[str, Callable[[], None]] = {}
+for source in sorted(Path(__file__).parent.glob("sections/*.py")):
+    SECTIONS |= importlib.import_module(f"sections.{source.stem}").SECTIONS
 
 
 def main(names: list[str]) -> None:

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from ctypes import byref, c_double, c_int32, c_size_t, c_ssize_t, c_uint32, c_uint64, c_void_p
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +20,9 @@ FAMILIES = ["gaussian", "rational", "student", "matern", "polyweight", "laplacia
 OUTPUTS = ["sum", "log", "mean"]
 F64 = 1
 
-library = ctypes.CDLL(os.environ["KDELB_LIBRARY"])
+BUILD = Path(os.environ["KDELB_BUILD"])
+
+library = ctypes.CDLL(str(BUILD / "libkdelb.so"))
 library.kdelb_last_error.restype = ctypes.c_char_p
 library.kdelb_cpu_path.restype = ctypes.c_char_p
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import TypeVar
 
 import numpy as np
-from binding import Floats, Kernel, Settings, kernel_sum
+from binding import BUILD, Floats, Kernel, Settings, kernel_sum
 
 Result = TypeVar("Result")
 
@@ -26,6 +26,11 @@ def all_cpus() -> Iterator[None]:
         yield
     finally:
         pin_to_one_cpu()
+
+
+def program(name: str) -> str:
+    """The path of the program that is built from NAME.c."""
+    return str(BUILD / "tests" / "bench" / f"bench_{name}")
 
 
 def best_time(call: Callable[[], Result], budget: float = 1.0) -> tuple[float, Result]:

@@ -4,9 +4,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 #include <kdelb/kdelb.h>
+
+#include "tests/bench/clock.h"
 
 enum {
     SMALL = 100,
@@ -15,13 +16,6 @@ enum {
     CHAINS = 12,
     STEPS = 20000
 };
-
-static double now(void)
-{
-    struct timespec clock;
-    clock_gettime(CLOCK_MONOTONIC, &clock);
-    return (double)clock.tv_sec + 1e-9 * (double)clock.tv_nsec;
-}
 
 /* Independent chains of multiply-adds, as wide as each instruction set goes. */
 #define DEFINE_PEAK(name, attributes, bytes)                                                       \

@@ -154,3 +154,11 @@ def entry_points() -> None:
         for _, status in results:
             binding.check(status)
         table.row(f"{name}, {dim}", best_time(make_and_free, 0.3)[0], *(t for t, _ in results))
+
+
+SECTIONS = {
+    "growth": growth,
+    "planner": planner,
+    "threads": threads,
+    "handles": entry_points,
+}

@@ -1,6 +1,5 @@
 """The direct engine: against JAX, by family, on two threads, and on small calls."""
 
-import os
 import subprocess
 from functools import cache, partial
 
@@ -8,7 +7,7 @@ import datasets
 import numpy as np
 import peers
 from binding import Kernel, Settings, kernel_sum
-from measure import Table, achieved, all_cpus, best_time, gaussian_reference
+from measure import Table, achieved, all_cpus, best_time, gaussian_reference, program
 
 # Dimension, points a side, and the ratio to JAX that is the goal.
 CASES = [(2, 20000, 2), (8, 20000, 2), (32, 20000, 1.5), (128, 10000, 1), (784, 5000, 1)]
@@ -29,7 +28,7 @@ KERNELS = [
 
 @cache
 def micro_figures() -> dict[str, float]:
-    text = subprocess.check_output([os.environ["KDELB_MICRO"]], text=True)
+    text = subprocess.check_output([program("micro")], text=True)
     return {name: float(value) for name, value in map(str.split, text.splitlines())}
 
 
@@ -91,3 +90,11 @@ def small_calls() -> None:
     table = Table("Small calls from C, at the default tolerance", "call", "median microseconds")
     table.row("100 by 100 sum in 2-D", micro_figures()["small_sum"] * 1e6)
     table.row("one target, handle of 1e5 sources in 2-D", micro_figures()["single_query"] * 1e6)
+
+
+SECTIONS = {
+    "jax": against_jax,
+    "families": families,
+    "direct-threads": threads,
+    "small": small_calls,
+}

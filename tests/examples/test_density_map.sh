@@ -1,46 +1,6 @@
 #!/usr/bin/env bash
-# check.sh PROGRAMS DATA: runs the built examples, and checks their values and messages.
-set -euo pipefail
-
-programs=$(realpath "$1")
-data=$(realpath "$2")
-read -ra emulator <<<"${EMULATOR:-}"
-folder=$(mktemp -d)
-trap 'rm -rf "$folder"' EXIT
-cd "$folder"
-
-fail() {
-    echo "FAILED: $*" >&2
-    cat output >&2
-    exit 1
-}
-
-run() {
-    "${emulator[@]}" "$programs/$1" "${@:2}" >output 2>&1
-}
-
-succeeds() {
-    run "$@" || fail "$* exited with $?"
-}
-
-says() {
-    grep -qF -- "$1" "${2:-output}" || fail "${2:-output} lacks: $1"
-}
-
-# refuses WORDS PROGRAM ARGUMENT...
-refuses() {
-    local status=0
-    run "${@:2}" || status=$?
-    ((status == 1)) || fail "${*:2} exited with $status, not with: $1"
-    says "$1"
-}
-
-# within LABEL LOW HIGH: bounds the number that follows the label in the output.
-within() {
-    sed -n "s/^$1  *//p" output |
-        awk -v low="$2" -v high="$3" '{ ok = $1 + 0 >= low && $1 + 0 <= high } END { exit !ok }' ||
-        fail "$1 is not from $2 to $3"
-}
+# shellcheck source=tests/examples/checks.sh
+source "$(dirname "$0")/checks.sh"
 
 # maps TEXT: the map of a file of this text, with backslash escapes.
 maps() {
@@ -119,21 +79,3 @@ says '>caf&#233; &#65533;&#65533;</text>' map.svg
 cp points.csv 'a<b>&.csv'
 succeeds density_map 'a<b>&.csv' map.svg
 says '>a&#60;b&#62;&#38;.csv</text>' map.svg
-
-# The scores are SciPy's, from gaussian_kde's covariance and multivariate_normal.
-succeeds outlier_scores "$data/penguins.csv"
-says '342 birds scored, 2 skipped'
-[[ $(awk 'NR >= 4 && NR <= 6 { printf "%s %s %s,", $1, $2, $3 }' output) == \
-    '295 Chinstrap -34.815,16 Adelie -20.513,187 Gentoo -19.347,' ]] || fail 'other scores'
-sed '3s/39.5/39.5mm/' "$data/penguins.csv" >birds.csv
-refuses 'line 3: field 3, "39.5mm", is not a number' outlier_scores birds.csv
-head -n 5 "$data/penguins.csv" >birds.csv
-refuses 'at least 5 measured birds, but there are 3' outlier_scores birds.csv
-refuses 'no column named species' outlier_scores "$data/airports.csv"
-
-# The noise is 0.5, and predicting zero would be wrong by 0.8.
-succeeds gaussian_process 3000
-within iterations 10 150
-within residual 0 1e-4
-within 'prediction error' 0.01 0.2
-refuses usage gaussian_process 2.5

@@ -1,10 +1,8 @@
 """AUTO against the fastest peer that reaches each error, and the default density against SciPy."""
 
-import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 import binding
 import chart
@@ -111,7 +109,7 @@ def against_peers() -> None:
             )
     cells = np.array(list(ratios.values()))
     print(f"\nLeast ratio {cells.min():.2f}; geometric mean {np.exp(np.log(cells).mean()):.1f}.")
-    Path(os.environ["KDELB_CHART"]).write_text(chart.ratio_chart(ratios, TOLERANCES))
+    (binding.BUILD.parent / "performance.svg").write_text(chart.ratio_chart(ratios, TOLERANCES))
 
 
 def default_density() -> None:
@@ -125,3 +123,9 @@ def default_density() -> None:
         *("libkdelb s", "SciPy s", "ratio", "relative difference"),
     )
     table.row(ours, theirs, theirs / ours, float(np.abs(density[:sampled] / expected - 1).max()))
+
+
+SECTIONS = {
+    "peers": against_peers,
+    "density": default_density,
+}

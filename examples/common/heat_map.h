@@ -2,7 +2,7 @@
 #ifndef KDELB_EXAMPLES_HEAT_MAP_H
 #define KDELB_EXAMPLES_HEAT_MAP_H
 
-#include <stddef.h>
+#include "svg.h"
 
 /* In pixels, from the plot's top left corner. The density is sampled every GRID_STEP. */
 enum {
@@ -13,11 +13,6 @@ enum {
     GRID_ROWS = PLOT_HEIGHT / GRID_STEP + 1,
     GRID_NODES = GRID_ROWS * GRID_COLS
 };
-
-typedef struct axis {
-    const char *name;
-    double low, high;
-} axis;
 
 typedef struct heat_map {
     const char *title, *caption;

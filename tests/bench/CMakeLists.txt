@@ -1,0 +1,10 @@
+# What is too quick to time from Python. Only `./run bench` builds these.
+add_custom_target(bench_programs)
+file(GLOB bench_sources CONFIGURE_DEPENDS *.c)
+foreach(source IN LISTS bench_sources)
+    cmake_path(GET source STEM name)
+    add_executable(bench_${name} EXCLUDE_FROM_ALL ${source})
+    target_link_libraries(bench_${name} PRIVATE kdelb::kdelb kdelb_internal)
+    add_dependencies(bench_programs bench_${name})
+endforeach()
+set_source_files_properties(micro.c PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
