@@ -3,9 +3,11 @@
 #define KDELB_KDELB_H
 
 #include <kdelb/array.h>
+#include <kdelb/closest_pair.h>
 #include <kdelb/core.h>
 #include <kdelb/density.h>
 #include <kdelb/kde.h>
 #include <kdelb/kernel.h>
+#include <kdelb/orthogonal.h>
 
 #endif

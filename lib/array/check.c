@@ -34,6 +34,21 @@ kdelb_status array_check(scope *call, const char *name, kdelb_array array)
     return KDELB_OK;
 }
 
+kdelb_status points_check(scope *call, const char *name, kdelb_array points, size_t dim)
+{
+    TRY(array_check(call, name, points));
+    if (points.rows > MOST_POINTS || points.cols > MOST_DIMENSIONS) {
+        return FAIL(call, KDELB_ERROR_LIMIT,
+                    "%s is %zu x %zu, past the limit of %d points in %d dimensions", name,
+                    points.rows, points.cols, MOST_POINTS, MOST_DIMENSIONS);
+    }
+    REQUIRE(call, points.rows == 0 || points.cols > 0, "%s has points with no coordinates", name);
+    REQUIRE(call, points.rows == 0 || dim == 0 || points.cols == dim,
+            "%s is %zu x %zu, but points are rows and the others have dimension %zu", name,
+            points.rows, points.cols, dim);
+    return KDELB_OK;
+}
+
 kdelb_status array_check_shape(scope *call, const char *name, kdelb_array *array, size_t rows,
                                size_t cols)
 {

@@ -6,10 +6,19 @@
 
 #include "lib/call/scope.h"
 
+enum {
+    MOST_POINTS = INT32_MAX,
+    MOST_DIMENSIONS = 1 << 20
+};
+
 /* A known type other than none, and an extent that memory could hold. */
 kdelb_status array_check(scope *call, const char *name, kdelb_array array);
 
-/* The same, then the shape. Where the shape is a vector's, its transpose is accepted and
+/* The same, for points within the limits, and of dimension `dim` unless that is zero. */
+kdelb_status points_check(scope *call, const char *name, kdelb_array points, size_t dim);
+
+/* The same as array_check, then the shape. Where the shape is a vector's, its transpose is accepted
+ * and
  * `*array` is turned to match. Arrays without elements match any other such shape. */
 kdelb_status array_check_shape(scope *call, const char *name, kdelb_array *array, size_t rows,
                                size_t cols);

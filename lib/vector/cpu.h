@@ -21,12 +21,20 @@ cpu_path cpu_path_in_use(void);
     (cpu_path_in_use() == CPU_AVX512 ? &name##_avx512                                              \
      : cpu_path_in_use() == CPU_AVX2 ? &name##_avx2                                                \
                                      : &name##_generic)
+#define CPU_SELECT_COUNTING(name)                                                                  \
+    (cpu_path_in_use() == CPU_AVX512 && !__builtin_cpu_supports("avx512vpopcntdq")                 \
+         ? &name##_avx2                                                                            \
+         : CPU_SELECT(name))
 #elif defined(__aarch64__)
 #define CPU_DECLARE(type, name) extern type name##_generic, name##_neon
 #define CPU_SELECT(name) (cpu_path_in_use() == CPU_NEON ? &name##_neon : &name##_generic)
 #else
 #define CPU_DECLARE(type, name) extern type name##_generic
 #define CPU_SELECT(name) (&name##_generic)
+#endif
+
+#if !defined(CPU_SELECT_COUNTING)
+#define CPU_SELECT_COUNTING CPU_SELECT
 #endif
 
 /* For a routine whose constant arguments must fold into each caller, and a loop that must unroll.

@@ -6,6 +6,7 @@
 #define KDELB_LIB_VECTOR_H
 
 #include <math.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
@@ -84,6 +85,21 @@ SPECIALISED void vec_store(real *to, vec value)
 SPECIALISED vec vec_blend(vec_bits mask, vec yes, vec no)
 {
     return (vec)((mask & (vec_bits)yes) | (~mask & (vec_bits)no));
+}
+
+/* Whether any lane of `mask`, the result of a comparison, is set. */
+#define vec_any(mask) vec_any_bits((vec_bits)(mask))
+SPECIALISED bool vec_any_bits(vec_bits mask)
+{
+#if defined(VECTOR_AVX512)
+    return _mm512_movepi32_mask((__m512i)mask) != 0;
+#elif defined(VECTOR_AVX2)
+    return _mm256_movemask_epi8((__m256i)mask) != 0;
+#else
+    uint64_t halves[2];
+    memcpy(halves, &mask, sizeof halves);
+    return (halves[0] | halves[1]) != 0;
+#endif
 }
 
 SPECIALISED vec vec_abs(vec value)

@@ -19,21 +19,6 @@ enum {
 static const double GREATEST_COORDINATE = 1e100;
 static const double SECONDS_PER_MAP_STEP = 1.5e-9;
 
-kdelb_status points_check(scope *call, const char *name, kdelb_array points, size_t dim)
-{
-    TRY(array_check(call, name, points));
-    if (points.rows > MOST_POINTS || points.cols > MOST_DIMENSIONS) {
-        return FAIL(call, KDELB_ERROR_LIMIT,
-                    "%s is %zu x %zu, past the limit of %d points in %d dimensions", name,
-                    points.rows, points.cols, MOST_POINTS, MOST_DIMENSIONS);
-    }
-    REQUIRE(call, points.rows == 0 || points.cols > 0, "%s has points with no coordinates", name);
-    REQUIRE(call, points.rows == 0 || dim == 0 || points.cols == dim,
-            "%s is %zu x %zu, but points are rows and the others have dimension %zu", name,
-            points.rows, points.cols, dim);
-    return KDELB_OK;
-}
-
 static int compare_doubles(const void *left, const void *right)
 {
     return (*(const double *)left > *(const double *)right) -

@@ -9,8 +9,6 @@
 #include "src/kernel/family.h"
 
 enum {
-    MOST_POINTS = INT32_MAX,
-    MOST_DIMENSIONS = 1 << 20,
     MOST_COVARIANCE_DIMENSIONS = 1 << 13
 };
 
@@ -37,9 +35,6 @@ typedef struct point_set {
     /* Too large or too fine for any fast path, so that `working` is not to be used. */
     bool is_wild;
 } point_set;
-
-/* Checks an array of points against the limits, and against `dim` unless that is zero. */
-kdelb_status points_check(scope *call, const char *name, kdelb_array points, size_t dim);
 
 /* An origin for the points. Rounding grows with the distance from it, so no outlier may attract it.
  */

@@ -1,4 +1,5 @@
 /* Low-rank factors of the kernel matrix: an expansion's terms, written out for every point. */
+#include "lib/array/check.h"
 #include "lib/call/memory.h"
 #include "lib/call/parallel.h"
 #include "src/kernel/approximation/expansion.h"
