@@ -8,6 +8,7 @@ project(kdelb VERSION ${version} LANGUAGES C
 
 option(BUILD_TESTING "Build the tests" ${kdelb_IS_TOP_LEVEL})
 option(KDELB_EXAMPLES "Build the examples" ${kdelb_IS_TOP_LEVEL})
+option(KDELB_MPI "Build libkdelb_mpi, if MPI is found" ${kdelb_IS_TOP_LEVEL})
 option(KDELB_WERROR "Treat warnings as errors" OFF)
 option(KDELB_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(KDELB_LINT "Configure for clang-tidy, which needs each vector source on one path only" OFF)
@@ -47,17 +48,7 @@ target_compile_options(kdelb_internal INTERFACE -ffp-contract=off -fno-math-errn
 target_link_libraries(kdelb_internal INTERFACE PkgConfig::KDELB_NEEDS Threads::Threads m)
 
 include(cmake/objects.cmake)
-
-add_library(kdelb SHARED ${kdelb_objects})
-add_library(kdelb::kdelb ALIAS kdelb)
-target_link_libraries(kdelb PRIVATE $<BUILD_INTERFACE:kdelb_internal>)
-target_include_directories(kdelb PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
-                                        $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-set(version_script ${PROJECT_SOURCE_DIR}/cmake/kdelb.map)
-target_link_options(kdelb PRIVATE LINKER:--version-script=${version_script})
-set_target_properties(kdelb PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
-                                       LINK_DEPENDS ${version_script} LINKER_LANGUAGE C)
-
+include(cmake/libraries.cmake)
 include(cmake/install.cmake)
 include(cmake/abi.cmake)
 

@@ -1,6 +1,7 @@
 # Sets kdelb_objects. A *.vec.c is compiled once per instruction set, and a *.vec2.c once per
 # instruction set and precision (see lib/vector/cpu.h).
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS lib/*.c src/*.c)
+list(FILTER sources EXCLUDE REGEX "/src/mpi/")
 set(vector_sources ${sources})
 set(two_precision_sources ${sources})
 list(FILTER sources EXCLUDE REGEX "\\.vec2?\\.c$")
@@ -23,9 +24,11 @@ set(avx512_flags ${avx2_flags} -mavx512f -mavx512dq -mavx512vl)
 set(schedule_flags "$<$<C_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure>")
 
 set(kdelb_objects)
+set(kdelb_object_targets)
 macro(kdelb_add_objects name)
     add_library(${name} OBJECT ${ARGN})
     target_link_libraries(${name} PRIVATE kdelb_internal)
+    list(APPEND kdelb_object_targets ${name})
     list(APPEND kdelb_objects $<TARGET_OBJECTS:${name}>)
 endmacro()
 

@@ -37,3 +37,6 @@ if(KDELB_EXAMPLES)
 endif()
 
 add_subdirectory(bench)
+if(TARGET kdelb_mpi)
+    add_subdirectory(mpi)
+endif()

@@ -6,6 +6,7 @@
 #include <kdelb/closest_pair.h>
 #include <kdelb/core.h>
 #include <kdelb/density.h>
+#include <kdelb/group.h>
 #include <kdelb/kde.h>
 #include <kdelb/kernel.h>
 #include <kdelb/orthogonal.h>

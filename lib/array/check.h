@@ -43,6 +43,12 @@ static inline kdelb_array array_transposed(kdelb_array array)
                          array.row_stride, array.type, 0};
 }
 
+static inline bool array_is_row_major(kdelb_array array)
+{
+    return (array.cols == 1 || array.col_stride == 1) &&
+           (array.rows == 1 || array.row_stride == (ptrdiff_t)array.cols);
+}
+
 static inline bool array_is_empty(kdelb_array array)
 {
     return array.type == KDELB_NONE || array.rows == 0 || array.cols == 0;

@@ -16,6 +16,11 @@ static inline bool element_is_integer(kdelb_type type)
     return type == KDELB_I64 || type == KDELB_U8;
 }
 
+static inline bool element_is_multiprecision(kdelb_type type)
+{
+    return type == KDELB_MPFR || type == KDELB_MPQ;
+}
+
 /* Whether results of this type come from the fast path. */
 static inline bool element_is_hardware_float(kdelb_type type)
 {

@@ -65,7 +65,7 @@ kdelb_status array_allocate(scope *call, kdelb_type type, size_t rows, size_t co
                             kdelb_array *out)
 {
     TRY(reserve(call, type, rows, cols, bits, out));
-    if (type != KDELB_MPFR && type != KDELB_MPQ) {
+    if (!element_is_multiprecision(type)) {
         memset(out->data, 0, rows * cols * element_size(type));
     }
     return KDELB_OK;
@@ -79,9 +79,8 @@ kdelb_status array_clone(scope *call, kdelb_array from, kdelb_array *out)
     }
     TRY(reserve(call, from.type, from.rows, from.cols, kdelb_array_bits(from), out));
     const size_t size = element_size(from.type);
-    const bool is_plain = from.type != KDELB_MPFR && from.type != KDELB_MPQ;
-    if (is_plain && (from.cols == 1 || from.col_stride == 1) &&
-        from.row_stride == out->row_stride) {
+    const bool is_plain = !element_is_multiprecision(from.type);
+    if (is_plain && array_is_row_major(from)) {
         memcpy(out->data, from.data, from.rows * from.cols * size);
         return KDELB_OK;
     }

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "lib/array/check.h"
 #include "lib/array/element.h"
 #include "lib/call/memory.h"
 #include "lib/call/parallel.h"
@@ -97,12 +98,6 @@ static kdelb_status pack_rows(scope *call, const void *shared, void *workspace, 
                 isnan(values[at]) ? "a NaN" : "an infinity", rows.first + at / cols, at % cols);
 }
 
-static bool is_row_major_double(kdelb_array array)
-{
-    return array.type == KDELB_F64 && (array.cols == 1 || array.col_stride == 1) &&
-           (array.rows == 1 || array.row_stride == (ptrdiff_t)array.cols);
-}
-
 kdelb_status pack(scope *call, const char *name, kdelb_array array, packed *out)
 {
     *out = (packed){.rows = array.rows, .cols = array.cols};
@@ -119,8 +114,8 @@ kdelb_status pack(scope *call, const char *name, kdelb_array array, packed *out)
                     .exceeds_double = &exceeds_double};
     const size_t count = array.rows * array.cols;
     const size_t tasks = pieces_of(array.rows, work.rows_per_task);
-    const bool is_multiprecision = array.type == KDELB_MPFR || array.type == KDELB_MPQ;
-    if (!is_row_major_double(array)) {
+    const bool is_multiprecision = element_is_multiprecision(array.type);
+    if (array.type != KDELB_F64 || !array_is_row_major(array)) {
         ALLOCATE(call, work.converted, count);
         work.values = work.converted;
     }

@@ -21,13 +21,7 @@ static const double LEAST_ENGINE_GOAL = 1e-15;
  */
 static const double LEAST_GRADIENT_COORDINATE = 1e-90;
 
-/* The tolerances in force, both times 2^exponent. */
-typedef struct tolerances {
-    double eps, rel_eps;
-    long exponent;
-} tolerances;
-
-static tolerances tolerances_for(const kde_oracle *oracle, kdelb_kde_output output, kdelb_array out)
+tolerances oracle_tolerances(const kde_oracle *oracle, kdelb_kde_output output, kdelb_array out)
 {
     const bool is_log = output == KDELB_OUTPUT_LOG;
     tolerances given = {is_log ? 0 : lesser(oracle->options.eps, LOOSEST_TOLERANCE),
@@ -70,7 +64,7 @@ static tolerances as_checked(const kde_oracle *oracle, kdelb_kde_output output, 
 }
 
 static problem problem_for(const kde_oracle *oracle, const point_set *targets,
-                           kdelb_kde_output output, tolerances checked)
+                           kdelb_kde_output output, tolerances checked, bool is_part)
 {
     problem task = {.weights = &oracle->weights,
                     .pairs = {&oracle->frame, &oracle->sources, targets, false, 0},
@@ -87,8 +81,9 @@ static problem problem_for(const kde_oracle *oracle, const point_set *targets,
         task.rel = checked.rel_eps / (1 + 3 * checked.rel_eps);
     } else if (output == KDELB_OUTPUT_MEAN) {
         const double total = checked.eps + checked.rel_eps;
+        const double mean_divisor = is_part ? 1 + DENOMINATOR_DIVISOR : 3;
         task.eps = 0;
-        task.rel = total / (3 + 4 * total);
+        task.rel = total / (mean_divisor + 4 * total);
     }
     return task;
 }
@@ -256,18 +251,19 @@ static kdelb_status check_query(scope *call, const kde_oracle *oracle, const wei
     return array_check_apart(call, "out", query->out, query->targets_name, query->targets);
 }
 
-static void report(const kde_query *query, tolerances asked, double share, kdelb_kde_method method)
+void oracle_report(kdelb_kde_info *given, kdelb_array out, tolerances asked, double share,
+                   kdelb_kde_method method)
 {
-    kdelb_kde_info info = {.method = method};
+    kdelb_kde_info info = {.method = method == KDELB_KDE_AUTO ? KDELB_KDE_DIRECT : method};
     const double part = lesser(share * BOUND_SLACK, 1);
-    if (part > 0 && query->out.type != KDELB_MPQ) {
+    if (part > 0 && out.type != KDELB_MPQ) {
         info.eps =
             asked.eps > 0 ? greater(scalbln(part * asked.eps, asked.exponent), DBL_TRUE_MIN) : 0;
         info.rel_eps = asked.rel_eps > 0
                            ? greater(scalbln(part * asked.rel_eps, asked.exponent), DBL_TRUE_MIN)
                            : 0;
     }
-    sized_write(query->info, &info, sizeof info);
+    sized_write(given, &info, sizeof info);
 }
 
 kdelb_status oracle_answer(scope *call, const kde_oracle *oracle, kde_query query)
@@ -287,9 +283,9 @@ kdelb_status oracle_answer(scope *call, const kde_oracle *oracle, kde_query quer
         TRY(frame_place(call, &oracle->frame, query.targets_name, query.targets, &placed));
         targets = &placed;
     }
-    const tolerances asked = tolerances_for(oracle, query.output, query.out);
+    const tolerances asked = oracle_tolerances(oracle, query.output, query.out);
     const tolerances checked = as_checked(oracle, query.output, asked);
-    run state = {.task = problem_for(oracle, targets, query.output, checked)};
+    run state = {.task = problem_for(oracle, targets, query.output, checked, query.is_part)};
     state.task.weights = weights;
     state.task.slope = query.is_gradient ? &slope : NULL;
     state.task.leaves_one_out = query.leaves_one_out;
@@ -310,21 +306,25 @@ kdelb_status oracle_answer(scope *call, const kde_oracle *oracle, kde_query quer
                         &state.book));
         TRY(run_in_double(call, &state, &method, &rows));
     }
-    if (rows.count > 0) {
+    if (query.is_part) {
+        for (size_t i = 0; i < rows.count; i++) {
+            *(double *)element_at(query.out, row_at(rows, i), 0) = NAN;
+        }
+    } else if (rows.count > 0) {
         const fine_tolerance fine = {checked.eps + checked.rel_eps, checked.exponent};
         TRY(exact_evaluate(call, oracle, &state.task, &query, fine, rows));
     }
-    report(&query, asked, rows.count > 0 ? 1 : state.book.worst_share,
-           method == KDELB_KDE_AUTO ? KDELB_KDE_DIRECT : method);
+    oracle_report(query.info, query.out, asked, rows.count > 0 ? 1 : state.book.worst_share,
+                  method);
     return KDELB_OK;
 }
 
 kdelb_status oracle_prepare(scope *call, kde_oracle *oracle)
 {
     const kdelb_kde_output output = oracle->options.output;
-    const tolerances asked = tolerances_for(oracle, output, kdelb_f64(NULL, 0, 0));
+    const tolerances asked = oracle_tolerances(oracle, output, kdelb_f64(NULL, 0, 0));
     const problem task =
-        problem_for(oracle, &oracle->sources, output, as_checked(oracle, output, asked));
+        problem_for(oracle, &oracle->sources, output, as_checked(oracle, output, asked), false);
     kdelb_kde_method method = oracle->options.method;
     if (oracle->frame.dim == 0 || oracle->weights.given_columns == 0 ||
         admit_double(call, &task, KDELB_F64) != KDELB_OK) {

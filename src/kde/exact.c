@@ -50,8 +50,9 @@ static kdelb_status exact_sums_new(scope *call, const exact_job *work, size_t bi
     out->term = out->kernel_total + 3;
     out->weight = out->kernel_total + 4;
     out->scratch = out->kernel_total + 5;
-    return exact_pair_new(call, &work->task->pairs, &work->metric, bits, work->query->out.type,
-                          &out->pair);
+    return exact_pair_new(
+        call, &work->task->pairs, &work->metric, bits,
+        work->query->profile_type ? work->query->profile_type : work->query->out.type, &out->pair);
 }
 
 /* Turns the pair's factor into its value over exp(shift), moving the shift if it must. */

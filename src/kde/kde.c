@@ -20,7 +20,7 @@ kdelb_status tolerances_check(scope *call, double eps, double rel_eps)
     return KDELB_OK;
 }
 
-static kdelb_status check_inputs(scope *call, const kdelb_kernel *kernel, kdelb_array sources,
+kdelb_status oracle_check_inputs(scope *call, const kdelb_kernel *kernel, kdelb_array sources,
                                  kdelb_array *weights, const kdelb_kde_options *given,
                                  kdelb_kde_options *options)
 {
@@ -49,7 +49,7 @@ static kdelb_status kde_sum(scope *call, const kdelb_kernel *kernel, kdelb_array
                             kdelb_array weights, const kdelb_kde_options *given, kde_query query)
 {
     kdelb_kde_options options;
-    TRY(check_inputs(call, kernel, sources, &weights, given, &options));
+    TRY(oracle_check_inputs(call, kernel, sources, &weights, given, &options));
     kde_oracle oracle;
     TRY(oracle_new(call, kernel, kdelb_none(), "sources", sources, weights, &options, &oracle));
     query.output = options.output;
@@ -72,7 +72,7 @@ static kdelb_status kde_new(scope *call, const kdelb_kernel *kernel, kdelb_array
     REQUIRE(call, out, "out is null");
     *out = NULL;
     kdelb_kde_options options;
-    TRY(check_inputs(call, kernel, sources, &weights, given, &options));
+    TRY(oracle_check_inputs(call, kernel, sources, &weights, given, &options));
     TRY(array_clone(call, sources, &sources));
     TRY(array_clone(call, weights, &weights));
     kdelb_kde *kde = NULL;

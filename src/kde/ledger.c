@@ -3,6 +3,7 @@
 #include <float.h>
 #include <stdlib.h>
 
+#include "lib/array/element.h"
 #include "lib/call/memory.h"
 
 enum {
@@ -13,6 +14,9 @@ enum {
 static const twofold LN2 = {0x1.62e42fefa39efp-1, 0x1.abc9e3b39803fp-56};
 /* Forming a result from its sum and its gain rounds at most this often. */
 static const double RESULT_ROUNDINGS = 8;
+/* Parts share the allowance of one least normal number, and there may be 2^20 of them. */
+static const double PART_OF_LEAST_NORMAL = 0x1p-20;
+static const double BEYOND_ANY_GAIN = 1e12;
 static const double GREATEST_LEVEL = EXP_DOUBLE_LIMIT * M_LN2;
 
 /* ---- gains ---- */
@@ -32,8 +36,7 @@ static twofold times_ln2(double count)
 /* value * exp(shift) * 2^exponent, with no overflow or underflow on the way. */
 static double rescale(double value, twofold shift, long exponent)
 {
-    const double beyond_any_gain = 1e12;
-    if (fabs(shift.high) > beyond_any_gain) {
+    if (fabs(shift.high) > BEYOND_ANY_GAIN) {
         return shift.high < 0 || value == 0 ? 0 : INFINITY;
     }
     const double doublings = rint(shift.high * M_LOG2E);
@@ -102,6 +105,7 @@ kdelb_status ledger_open(scope *call, const kde_oracle *oracle, const problem *t
     *out = (ledger){.task = task,
                     .output = query->output,
                     .out = query->out,
+                    .is_part = query->is_part,
                     .eps = eps,
                     .rel_eps = rel_eps,
                     .gain_error = RESULT_ROUNDINGS * DOUBLE_ROUNDING +
@@ -123,6 +127,11 @@ kdelb_status ledger_open(scope *call, const kde_oracle *oracle, const problem *t
     return KDELB_OK;
 }
 
+static double underflow_share(const ledger *book)
+{
+    return book->is_part ? PART_OF_LEAST_NORMAL : 1;
+}
+
 double ledger_log_negligible(const ledger *book)
 {
     const weight_table *weights = book->task->weights;
@@ -130,7 +139,8 @@ double ledger_log_negligible(const ledger *book)
     for (size_t col = 0; col < weights->given_columns; col++) {
         least = lesser(least, -book->gains[col].logarithm.high - log(weights->column[col].norm));
     }
-    return book->output == KDELB_OUTPUT_SUM ? least + log(DBL_MIN) : -INFINITY;
+    return book->output == KDELB_OUTPUT_SUM ? least + log(DBL_MIN * underflow_share(book))
+                                            : -INFINITY;
 }
 
 /* ---- misses ---- */
@@ -196,7 +206,9 @@ SPECIALISED double finish_sum(const ledger *book, size_t col, finding found, dou
     if (!isfinite(*result)) {
         return INFINITY;
     }
-    return error <= excused / 2 ? 0 : error / (absolute + book->rel_eps * found.least);
+    return error / underflow_share(book) <= excused / 2
+               ? 0
+               : error / (absolute + book->rel_eps * found.least);
 }
 
 static double finish_logarithm(const ledger *book, size_t row, size_t col, finding found,
@@ -234,6 +246,25 @@ static double finish_mean(const ledger *book, size_t col, finding top, finding b
     return finish_sum(book, col, mean, book->task->weights->column[col].greatest, result);
 }
 
+/* Stores a part's denominator after the target's row. */
+static double finish_denominator(const ledger *book, size_t row, finding bottom)
+{
+    double *stored = (double *)element_at(book->out, row, 0) + book->out.cols;
+    if (fabs(bottom.shift.high) > BEYOND_ANY_GAIN) {
+        return INFINITY;
+    }
+    const double doublings = rint(bottom.shift.high * M_LOG2E);
+    int exponent = 0;
+    stored[0] = frexp(rescale(bottom.value, bottom.shift, -(long)doublings), &exponent);
+    stored[1] = doublings + exponent;
+    if (bottom.value == 0 && bottom.error == 0) {
+        return 0;
+    }
+    const double error = bottom.error / (bottom.value - bottom.error) + book->gain_error;
+    const bool is_sound = bottom.value > bottom.error;
+    return is_sound ? DENOMINATOR_DIVISOR * error / (book->eps + book->rel_eps) : INFINITY;
+}
+
 double ledger_finish_target(const ledger *book, size_t row, const finding *findings,
                             double *results)
 {
@@ -242,6 +273,14 @@ double ledger_finish_target(const ledger *book, size_t row, const finding *findi
     const size_t axes = task->slope ? task->pairs.frame->dim : 1;
     const size_t stride = task->slope ? axes + 1 : 1;
     double worst = 0;
+    if (book->is_part && book->output == KDELB_OUTPUT_MEAN) {
+        const finding bottom = findings[weights->ones];
+        worst = finish_denominator(book, row, bottom);
+        if (!(worst * BOUND_SLACK <= 1) || bottom.value == 0) {
+            memset(results, 0, book->out.cols * sizeof *results);
+            return worst == 0 ? 0 : INFINITY;
+        }
+    }
     for (size_t col = 0; col < weights->given_columns; col++) {
         for (size_t axis = 0; axis < axes; axis++) {
             const finding found = findings[col * stride + axis];

@@ -5,6 +5,9 @@
 
 #include "src/kde/engine.h"
 
+/* A part's denominator is within its tolerance over this. */
+static const double DENOMINATOR_DIVISOR = 4;
+
 /* What a column's sum is multiplied by: factor 2^exponent. */
 typedef struct gain {
     double factor;
@@ -18,6 +21,7 @@ struct ledger {
     const problem *task;
     kdelb_kde_output output;
     kdelb_array out;
+    bool is_part;
     double eps, rel_eps;
     const gain *gains;
     double gain_error;        /* relative */

@@ -21,6 +21,11 @@ typedef struct kde_oracle {
     const void *plans[METHOD_COUNT]; /* what each engine has prepared, if anything */
 } kde_oracle;
 
+/* Reads the options, and checks all that is not an element. */
+kdelb_status oracle_check_inputs(scope *call, const kdelb_kernel *kernel, kdelb_array sources,
+                                 kdelb_array *weights, const kdelb_kde_options *given,
+                                 kdelb_kde_options *options);
+
 /* Keeps views of the arrays. The sources and the weights have been checked for their shapes. */
 kdelb_status oracle_new(scope *call, const kdelb_kernel *kernel, kdelb_array covariance,
                         const char *sources_name, kdelb_array sources, kdelb_array weights,
@@ -35,11 +40,29 @@ typedef struct kde_query {
     kdelb_array targets; /* none means the sources */
     const weight_table *other_weights;
     bool leaves_one_out, is_gradient;
+    /* For a part of a sum over more sources, in F64. A target that double cannot serve gets a NaN
+     * in its first column. A row of means is followed in memory by its denominator, as a mantissa
+     * and a power of two, which may be zero. */
+    bool is_part;
+    kdelb_type
+        profile_type; /* what a custom profile is told that the result is; none: `out`'s type */
     kdelb_array out;
     kdelb_kde_info *info;
 } kde_query;
 
 kdelb_status oracle_answer(scope *call, const kde_oracle *oracle, kde_query query);
+
+/* The tolerances in force, both times 2^exponent. */
+typedef struct tolerances {
+    double eps, rel_eps;
+    long exponent;
+} tolerances;
+
+tolerances oracle_tolerances(const kde_oracle *oracle, kdelb_kde_output output, kdelb_array out);
+
+/* Tells the caller, who may not be asking, that a run used this share of the tolerances. */
+void oracle_report(kdelb_kde_info *given, kdelb_array out, tolerances asked, double share,
+                   kdelb_kde_method method);
 
 /* Whether the weights for these options need their magnitudes summed too. */
 bool oracle_is_relative(const kde_oracle *oracle);

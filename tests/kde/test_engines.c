@@ -6,14 +6,9 @@ static const kdelb_kde_options TOLERANCES[] = {
     {.eps = 1e-11}, {.rel_eps = 1e-2}, {.rel_eps = 1e-8}, {.eps = 1e-9, .rel_eps = 1e-4},
 };
 
-static size_t pick(size_t count, uint64_t *seed)
-{
-    return (size_t)(uniform(seed) * (double)count);
-}
-
 /* Returns the greatest share of a loose eps that was used. Were the engine to hand everything to
  * the pairwise routes, that would be nothing. */
-static double sweep_tolerances(const sum_case *problem, kdelb_kde_method method)
+static double sweep_engine(const sum_case *problem, kdelb_kde_method method)
 {
     double error = 0;
     const truth expected = truth_by_direct_engine(problem, &error);
@@ -31,7 +26,7 @@ static double sweep_tolerances(const sum_case *problem, kdelb_kde_method method)
     return used;
 }
 
-static sum_case random_case(kernel_choice kernel, size_t dim, size_t most, uint64_t *seed)
+static sum_case engine_case(kernel_choice kernel, size_t dim, size_t most, uint64_t *seed)
 {
     const double offsets[] = {0, 0, 1e3, 1.7e9};
     const double bandwidths[] = {3, 0.5, 0.15, 0.03};
@@ -60,16 +55,16 @@ static sum_case random_case(kernel_choice kernel, size_t dim, size_t most, uint6
     return problem;
 }
 
-static void sweep_random_cases(kdelb_kde_method method, size_t first_kernel, size_t kernels,
+static void sweep_engine_cases(kdelb_kde_method method, size_t first_kernel, size_t kernels,
                                const size_t dims[3], size_t most, size_t rounds)
 {
     uint64_t seed = most + (size_t)method;
     const char *extra = getenv("KDELB_TEST_REPEATS");
     double used = 0;
     for (size_t round = 0; round < rounds * (extra ? strtoul(extra, NULL, 10) : 1); round++) {
-        const sum_case problem = random_case(EVERY_KERNEL[first_kernel + round % kernels],
+        const sum_case problem = engine_case(EVERY_KERNEL[first_kernel + round % kernels],
                                              dims[pick(3, &seed)], most, &seed);
-        used = fmax(used, sweep_tolerances(&problem, method));
+        used = fmax(used, sweep_engine(&problem, method));
         free_scratch(NULL);
     }
     assert_true(used > 0.02 || method == KDELB_KDE_AUTO);
@@ -79,27 +74,27 @@ static const size_t FEW_AXES[] = {1, 2, 3};
 
 TEST(tree_in_few_dimensions)
 {
-    sweep_random_cases(KDELB_KDE_TREE, 0, KERNEL_CHOICES - 1, FEW_AXES, 700, 96);
+    sweep_engine_cases(KDELB_KDE_TREE, 0, KERNEL_CHOICES - 1, FEW_AXES, 700, 96);
 }
 
 TEST(tree_in_many_dimensions)
 {
-    sweep_random_cases(KDELB_KDE_TREE, 0, KERNEL_CHOICES - 1, (size_t[]){5, 12, 70}, 900, 32);
+    sweep_engine_cases(KDELB_KDE_TREE, 0, KERNEL_CHOICES - 1, (size_t[]){5, 12, 70}, 900, 32);
 }
 
 TEST(grid)
 {
-    sweep_random_cases(KDELB_KDE_GRID, 0, 1, FEW_AXES, 500, 48);
+    sweep_engine_cases(KDELB_KDE_GRID, 0, 1, FEW_AXES, 500, 48);
 }
 
 TEST(multipole)
 {
-    sweep_random_cases(KDELB_KDE_MULTIPOLE, 1, 10, FEW_AXES, 2000, 60);
+    sweep_engine_cases(KDELB_KDE_MULTIPOLE, 1, 10, FEW_AXES, 2000, 60);
 }
 
 TEST(whatever_the_planner_chooses)
 {
-    sweep_random_cases(KDELB_KDE_AUTO, 0, KERNEL_CHOICES - 1, (size_t[]){1, 2, 6}, 2500, 24);
+    sweep_engine_cases(KDELB_KDE_AUTO, 0, KERNEL_CHOICES - 1, (size_t[]){1, 2, 6}, 2500, 24);
 }
 
 static const struct {

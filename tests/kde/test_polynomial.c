@@ -17,11 +17,6 @@ static const kdelb_kde_options TOLERANCES[] = {{.eps = 1e-2, .rel_eps = 1e-2},
                                                {.rel_eps = 1e-3},
                                                {.rel_eps = 1e-7}};
 
-static size_t pick(size_t count, uint64_t *seed)
-{
-    return (size_t)(uniform(seed) * (double)count);
-}
-
 static kdelb_array result_for(const sum_case *problem)
 {
     return scratch_array(KDELB_F64, case_rows(problem), case_cols(problem), 0);
@@ -34,7 +29,7 @@ static kdelb_kde_options named(kdelb_kde_options options)
     return options;
 }
 
-static void sweep_tolerances(const sum_case *problem)
+static void sweep_engine(const sum_case *problem)
 {
     const truth expected = truth_by_definition(problem);
     const kdelb_array out = result_for(problem);
@@ -87,7 +82,7 @@ TEST(every_question_and_output_on_random_problems)
         problem.weights = make_weights(kind, count, 1 + pick(3, &seed), &seed);
         const double greatest_u = kernel.family == KDELB_KERNEL_GAUSSIAN ? 4 : 0.15;
         problem.scale = greatest_u / fmax(box_square(problem.sources, problem.targets), 1);
-        sweep_tolerances(&problem);
+        sweep_engine(&problem);
         free_scratch(NULL);
     }
 }
@@ -107,7 +102,7 @@ TEST(kernels_with_a_cusp_or_an_edge_between_sets_that_are_apart)
                                 .weights = make_weights(WEIGHTS_SIGNED, 20, 1, &seed),
                                 .targets = make_points(CLOUD_UNIFORM, 6, 2, 30, &seed)};
             problem.asked = round % 2 && case_has_gradient(&problem) ? ASK_GRADIENT : ASK_EVAL;
-            sweep_tolerances(&problem);
+            sweep_engine(&problem);
         }
     }
 }

@@ -1,44 +1,6 @@
 /* The promise at every target, against the definition in MPFR. */
 #include "tests/support/reference.h"
 
-static const kdelb_kde_options TOLERANCES[] = {
-    {.eps = 0},
-    {.eps = 1e-2},
-    {.eps = 1e-4},
-    {.eps = 1e-7},
-    {.eps = 1e-10},
-    {.eps = 1e-14},
-    {.eps = 1e-20},
-    {.rel_eps = 1e-3},
-    {.rel_eps = 1e-9},
-    {.rel_eps = 1e-13},
-    {.eps = 1e-12, .rel_eps = 1e-5},
-};
-
-static size_t pick(size_t count, uint64_t *seed)
-{
-    return (size_t)(uniform(seed) * (double)count);
-}
-
-static void sweep_tolerances(const sum_case *problem, kdelb_kde_method method)
-{
-    const truth expected = truth_by_definition(problem);
-    const kdelb_array out = scratch_array(KDELB_F64, case_rows(problem), case_cols(problem), 0);
-    for (size_t i = 0; i < COUNT_OF(TOLERANCES); i++) {
-        kdelb_kde_options options = TOLERANCES[i];
-        options.method = method;
-        assert_promise(problem, &expected, 0, options, out);
-    }
-}
-
-/* A scale at which unit-spread points in this dimension are `reach` bandwidths apart. */
-static double scale_for(kernel_choice kernel, size_t dim, double reach)
-{
-    return kernel.family == KDELB_KERNEL_LAPLACIAN ? reach / (double)dim
-           : kernel.family == KDELB_KERNEL_EXP_DOT ? reach / sqrt((double)dim)
-                                                   : reach * reach / (2 * (double)dim);
-}
-
 TEST(every_family_in_every_dimension)
 {
     const size_t dims[] = {1, 2, 3, 5, 8, 9, 33, 128, 784};
@@ -56,38 +18,6 @@ TEST(every_family_in_every_dimension)
         }
         free_scratch(NULL);
     }
-}
-
-static sum_case random_case(kernel_choice kernel, uint64_t *seed)
-{
-    const bool is_dot = kernel.family == KDELB_KERNEL_EXP_DOT;
-    const size_t dims[] = {1, 2, 3, 7, 20};
-    const double offsets[] = {0, 0, 1e3, 1.7e9};
-    const double reaches[] = {0.05, 0.7, 3, 40, 2000};
-    const size_t dim = dims[pick(COUNT_OF(dims), seed)];
-    const size_t count = 2 + pick(24, seed);
-    const double offset = is_dot ? 0 : offsets[pick(COUNT_OF(offsets), seed)];
-    const cloud shape = (cloud)pick(is_dot ? CLOUD_HEAVY_TAILED : CLOUD_COUNT, seed);
-    sum_case problem = {.kernel = kernel,
-                        .asked = (question)pick(QUESTION_COUNT, seed),
-                        .output = (kdelb_kde_output)pick(3, seed),
-                        .scale = scale_for(kernel, dim, reaches[pick(COUNT_OF(reaches), seed)])};
-    if (problem.asked == ASK_GRADIENT && !case_has_gradient(&problem)) {
-        problem.asked = ASK_EVAL;
-    }
-    if (is_dot && problem.output == KDELB_OUTPUT_SUM) {
-        problem.scale = fmin(problem.scale, 1);
-    } else if (shape == CLOUD_LATTICE) {
-        problem.scale = 0.25; /* which puts pairs exactly on an edge */
-    } else if (shape == CLOUD_OUTLIER) {
-        problem.scale = fmin(problem.scale, 0.1 / (double)dim); /* which MPFR's range can follow */
-    }
-    problem.sources = make_points(shape, count, dim, offset, seed);
-    problem.targets = make_points(shape, 1 + pick(9, seed), dim, offset, seed);
-    const size_t weightings = problem.output == KDELB_OUTPUT_LOG ? WEIGHTS_SIGNED : WEIGHTING_COUNT;
-    const weighting kind = (weighting)pick(weightings, seed);
-    problem.weights = make_weights(kind, count, 1 + pick(3, seed), seed);
-    return problem;
 }
 
 TEST(every_question_and_output_on_random_problems)

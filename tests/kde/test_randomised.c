@@ -4,11 +4,6 @@
 static const kdelb_kde_method METHODS[] = {KDELB_KDE_SAMPLING, KDELB_KDE_CORESET};
 static const kernel_choice GAUSSIAN = {KDELB_KERNEL_GAUSSIAN, 0};
 
-static size_t pick(size_t count, uint64_t *seed)
-{
-    return (size_t)(uniform(seed) * (double)count);
-}
-
 static kdelb_array result_for(const sum_case *problem)
 {
     return scratch_array(KDELB_F64, case_rows(problem), case_cols(problem), 0);
@@ -35,7 +30,7 @@ static bool is_smooth(kernel_choice kernel)
            (kernel.family == KDELB_KERNEL_MATERN && kernel.shape > 1);
 }
 
-static sum_case random_case(kernel_choice kernel, uint64_t *seed)
+static sum_case engine_case(kernel_choice kernel, uint64_t *seed)
 {
     const size_t dims[] = {1, 2, 3, 7, 20};
     const double offsets[] = {0, 1e3, 1.7e9};
@@ -70,7 +65,7 @@ TEST(every_question_and_output_on_random_problems)
         if (kernel.family == KDELB_KERNEL_EXP_DOT) {
             continue;
         }
-        const sum_case problem = random_case(kernel, &seed);
+        const sum_case problem = engine_case(kernel, &seed);
         double error = 0;
         const truth expected = truth_by_direct_engine(&problem, &error);
         const kdelb_array out = result_for(&problem);

@@ -48,7 +48,7 @@ void counted_free(void *pointer)
 /* A second passes at each reading, so that progress is always due. */
 int racing_clock(clockid_t clock, struct timespec *time)
 {
-    static time_t seconds;
+    static _Atomic(time_t) seconds;
     if (!is_clock_racing) {
         return real_clock(clock, time);
     }

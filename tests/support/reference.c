@@ -1,21 +1,6 @@
 #include "tests/support/reference.h"
 
-#include <float.h>
-
-#define NUMBER(name) MPFR_DECL_INIT(name, REFERENCE_BITS)
-#define N MPFR_RNDN
-
-static mpfr_ptr at(kdelb_array array, size_t row, size_t col)
-{
-    return (mpfr_ptr)array.data + row * array.cols + col;
-}
-
-static kdelb_array as_mpfr(kdelb_array array)
-{
-    const kdelb_array copy = scratch_array(KDELB_MPFR, array.rows, array.cols, REFERENCE_BITS);
-    assert_ok(kdelb_array_copy(array, copy));
-    return copy;
-}
+#include "tests/support/numbers.h"
 
 static void profile(kernel_choice kernel, mpfr_srcptr u, mpfr_ptr value)
 {
@@ -193,7 +178,7 @@ static void set_eps_units(const sum_case *problem, kdelb_array weights, const tr
     const size_t axes = is_gradient ? problem->sources.cols : 1;
     const double unit = is_gradient ? steepness(problem) : problem->output != KDELB_OUTPUT_LOG;
     NUMBER(size);
-    for (size_t col = 0; col < result->values.cols; col++) {
+    for (size_t col = 0; result->values.rows > 0 && col < result->values.cols; col++) {
         mpfr_ptr first = at(result->eps_units, 0, col);
         for (size_t source = 0; source < weights.rows; source++) {
             mpfr_abs(size, at(weights, source, col / axes), N);
@@ -348,104 +333,4 @@ truth truth_by_direct_engine(const sum_case *problem, double *error)
         }
     }
     return result;
-}
-
-kdelb_status run_case(const sum_case *problem, kdelb_kde_options options, kdelb_array out,
-                      kdelb_kde_info *info)
-{
-    const kdelb_kernel *kernel =
-        scratch_kernel(problem->kernel.family, problem->scale, problem->kernel.shape);
-    options.size = sizeof options;
-    options.output = problem->output;
-    if (problem->asked == ASK_SUM) {
-        return kdelb_kde_sum(problem->context, kernel, problem->sources, problem->weights,
-                             problem->targets, &options, out, info);
-    }
-    kdelb_kde *kde = NULL;
-    kdelb_status status = kdelb_kde_new(
-        problem->context, kernel, problem->sources,
-        problem->asked == ASK_APPLY ? kdelb_none() : problem->weights, &options, &kde);
-    if (status == KDELB_OK) {
-        status = problem->asked == ASK_EVAL ? kdelb_kde_eval(kde, problem->targets, out, info)
-                 : problem->asked == ASK_APPLY
-                     ? kdelb_kde_apply(kde, problem->weights, problem->targets, out, info)
-                 : problem->asked == ASK_GRADIENT
-                     ? kdelb_kde_gradient(kde, problem->targets, out, info)
-                     : kdelb_kde_leave_one_out(kde, out, info);
-    }
-    kdelb_kde_free(kde);
-    return status;
-}
-
-double worst_share(const truth *expected, kdelb_array out, double eps, double rel_eps)
-{
-    const kdelb_array got = as_mpfr(out);
-    const double least_normal = out.type == KDELB_F32   ? FLT_MIN
-                                : out.type == KDELB_F64 ? DBL_MIN
-                                                        : 0;
-    NUMBER(error);
-    NUMBER(allowed);
-    NUMBER(term);
-    double worst = 0;
-    for (size_t i = 0; i < got.rows * got.cols; i++) {
-        mpfr_srcptr value = at(expected->values, 0, i);
-        if (mpfr_equal_p(value, at(got, 0, i))) {
-            continue;
-        }
-        mpfr_set_ui_2exp(
-            allowed, mpfr_regular_p(value) ? 4 : 0,
-            mpfr_regular_p(value) ? mpfr_get_exp(value) - (long)kdelb_array_bits(out) : 0, N);
-        mpfr_add_d(allowed, allowed, least_normal, N);
-        mpfr_mul_d(term, at(expected->eps_units, 0, i), eps, N);
-        mpfr_add(allowed, allowed, term, N);
-        mpfr_mul_d(term, at(expected->rel_units, 0, i), rel_eps, N);
-        mpfr_add(allowed, allowed, term, N);
-        mpfr_sub(error, value, at(got, 0, i), N);
-        mpfr_div(error, error, allowed, N);
-        worst = mpfr_nan_p(error) ? INFINITY : fmax(worst, fabs(mpfr_get_d(error, N)));
-    }
-    return worst;
-}
-
-static bool has_undefined_mean(const truth *expected)
-{
-    for (size_t row = 0; row < expected->values.rows; row++) {
-        if (mpfr_nan_p(at(expected->values, row, 0))) {
-            return true;
-        }
-    }
-    return false;
-}
-
-kdelb_kde_info assert_promise(const sum_case *problem, const truth *expected, double truth_error,
-                              kdelb_kde_options options, kdelb_array out)
-{
-    kdelb_kde_info info = {.size = sizeof info};
-    const kdelb_status status = run_case(problem, options, out, &info);
-    if (has_undefined_mean(expected)) {
-        assert_refused(status, KDELB_ERROR_SINGULAR, "no source reaches");
-        return info;
-    }
-    const bool is_log = problem->output == KDELB_OUTPUT_LOG && problem->asked != ASK_GRADIENT;
-    if (options.rel_eps == 0 && (is_log || options.eps == 0)) {
-        *(is_log ? &options.rel_eps : &options.eps) =
-            out.type == KDELB_F64   ? 1e-12
-            : out.type == KDELB_F32 ? 1e-6
-                                    : ldexp(1, 4 - (int)kdelb_array_bits(out));
-    }
-    const double share =
-        status == KDELB_OK ? worst_share(expected, out, info.eps, info.rel_eps + truth_error) : 0;
-    if (status != KDELB_OK || !(share <= 1) || info.eps > options.eps ||
-        info.rel_eps > options.rel_eps) {
-        fail_msg(
-            "%s (%s) family %d shape %g scale %g, %zu x %zu sources, %zu x %zu results of type "
-            "%d, question %d, output %d, method %s: asked %g + %g, promised %g + %g, and used "
-            "%g of that",
-            kdelb_status_name(status), status ? kdelb_last_error() : "", problem->kernel.family,
-            problem->kernel.shape, problem->scale, problem->sources.rows, problem->sources.cols,
-            out.rows, out.cols, out.type, problem->asked, problem->output,
-            kdelb_kde_method_name(info.method), options.eps, options.rel_eps, info.eps,
-            info.rel_eps, share);
-    }
-    return info;
 }

@@ -25,6 +25,7 @@ typedef struct sum_case {
         targets; /* of any type; the targets are unused in leave-one-out */
     question asked;
     kdelb_kde_output output;
+    __typeof__(kdelb_kde_sum) *sum; /* what answers ASK_SUM, if not kdelb_kde_sum */
 } sum_case;
 
 /* The promise for each result is eps * eps_units + rel_eps * rel_units. All three are MPFR. */
@@ -35,6 +36,10 @@ typedef struct truth {
 /* Sets `value` to the kernel at two MPFR points. */
 void reference_kernel(kernel_choice kernel, double scale, mpfr_srcptr x, mpfr_srcptr y, size_t dim,
                       mpfr_ptr value);
+
+/* A scale at which unit-spread points in this dimension are `reach` bandwidths apart. */
+double scale_for(kernel_choice kernel, size_t dim, double reach);
+sum_case random_case(kernel_choice kernel, uint64_t *seed);
 
 size_t case_rows(const sum_case *problem);
 size_t case_cols(const sum_case *problem);
@@ -53,5 +58,8 @@ double worst_share(const truth *expected, kdelb_array out, double eps, double re
 /* Runs the case into `out`, and asserts both the promise and the tighter one that `info` makes. */
 kdelb_kde_info assert_promise(const sum_case *problem, const truth *expected, double truth_error,
                               kdelb_kde_options options, kdelb_array out);
+
+/* The same in F64, against the definition, for tolerances of every kind. */
+void sweep_tolerances(const sum_case *problem, kdelb_kde_method method);
 
 #endif

@@ -170,3 +170,20 @@ kdelb_array make_weights(weighting kind, size_t count, size_t columns, uint64_t 
     }
     return weights;
 }
+
+static size_t share_start(size_t rows, size_t rank, size_t ranks)
+{
+    return ranks >= 3 && rank == 1 ? 0 : rows * rank * rank / (ranks * ranks);
+}
+
+kdelb_array share_of(kdelb_array whole, size_t rank, size_t ranks)
+{
+    const size_t first = share_start(whole.rows, rank, ranks);
+    const size_t size = whole.type == KDELB_MPFR  ? sizeof(mpfr_t)
+                        : whole.type == KDELB_MPQ ? sizeof(mpq_t)
+                        : whole.type == KDELB_F32 ? sizeof(float)
+                                                  : sizeof(double);
+    return kdelb_view(whole.type,
+                      first > 0 ? (char *)whole.data + first * whole.cols * size : whole.data,
+                      share_start(whole.rows, rank + 1, ranks) - first, whole.cols);
+}

@@ -52,6 +52,11 @@ int free_scratch(void **state);
 double uniform(uint64_t *seed);
 double normal(uint64_t *seed);
 
+static inline size_t pick(size_t count, uint64_t *seed)
+{
+    return (size_t)(uniform(seed) * (double)count);
+}
+
 typedef enum cloud {
     CLOUD_NORMAL,
     CLOUD_UNIFORM,
@@ -89,6 +94,10 @@ enum {
     KERNEL_CHOICES = 17
 };
 extern const kernel_choice EVERY_KERNEL[KERNEL_CHOICES];
+
+/* The rows of a row-major array that fall to a rank. Later ranks get more, and of three or more the
+ * first gets none. */
+kdelb_array share_of(kdelb_array whole, size_t rank, size_t ranks);
 
 static inline double *values_of(kdelb_array array)
 {
