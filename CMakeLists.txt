@@ -10,7 +10,7 @@ option(BUILD_TESTING "Build the tests" ${kdelb_IS_TOP_LEVEL})
 option(KDELB_EXAMPLES "Build the examples" ${kdelb_IS_TOP_LEVEL})
 option(KDELB_MPI "Build libkdelb_mpi, if MPI is found" ${kdelb_IS_TOP_LEVEL})
 option(KDELB_WERROR "Treat warnings as errors" OFF)
-option(KDELB_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+set(KDELB_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 option(KDELB_LINT "Configure for clang-tidy, which needs each vector source on one path only" OFF)
 
 if(NOT CMAKE_SIZEOF_VOID_P EQUAL 8)
@@ -31,11 +31,14 @@ pkg_check_modules(KDELB_NEEDS REQUIRED IMPORTED_TARGET openblas lapacke mpfr>=4.
 add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wstrict-prototypes -Wvla
                     -Wformat=2 -Wundef $<$<BOOL:${KDELB_WERROR}>:-Werror>)
 
+if(KDELB_SANITIZE STREQUAL "ON")
+    set(KDELB_SANITIZE address,undefined)
+endif()
 if(KDELB_SANITIZE)
     # Unrolled copies of the vector code would take minutes to instrument, and add no coverage.
     add_compile_definitions(KDELB_COMPACT)
-    add_compile_options(-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
-    add_link_options(-fsanitize=address,undefined)
+    add_compile_options(-O1 -g1 -fsanitize=${KDELB_SANITIZE} -fno-sanitize-recover=all)
+    add_link_options(-fsanitize=${KDELB_SANITIZE})
 endif()
 
 # What every source of the library, and every test of its insides, is compiled with. The error

@@ -26,13 +26,13 @@ foreach(source IN LISTS test_sources)
 endforeach()
 
 if(KDELB_EXAMPLES)
+    list(JOIN CMAKE_CROSSCOMPILING_EMULATOR " " emulator)
     file(GLOB example_tests CONFIGURE_DEPENDS examples/test_*.sh)
     foreach(script IN LISTS example_tests)
         string(REGEX REPLACE ".*/test_(.*)\\.sh" "examples_\\1" name ${script})
         add_test(NAME ${name} COMMAND bash ${script} ${PROJECT_BINARY_DIR}/examples
                                       ${PROJECT_SOURCE_DIR}/examples/data)
-        set_tests_properties(${name} PROPERTIES
-                             ENVIRONMENT "EMULATOR=${CMAKE_CROSSCOMPILING_EMULATOR}")
+        set_tests_properties(${name} PROPERTIES ENVIRONMENT "EMULATOR=${emulator}")
     endforeach()
 endif()
 
@@ -40,3 +40,4 @@ add_subdirectory(bench)
 if(TARGET kdelb_mpi)
     add_subdirectory(mpi)
 endif()
+add_subdirectory(fuzz)

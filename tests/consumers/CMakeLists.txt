@@ -1,6 +1,20 @@
-# A project that knows libkdelb only as an installed package.
+# A project that knows libkdelb only as an installed package, or by a git URL.
 cmake_minimum_required(VERSION 3.21)
-project(consumer C)
-find_package(kdelb 1 REQUIRED)
-add_executable(consumer ${SOURCE})
-target_link_libraries(consumer PRIVATE kdelb::kdelb)
+project(consumer C CXX)
+
+if(URL)
+    include(FetchContent)
+    FetchContent_Declare(kdelb GIT_REPOSITORY ${URL} GIT_TAG ${COMMIT})
+    FetchContent_MakeAvailable(kdelb)
+else()
+    find_package(kdelb 1 REQUIRED COMPONENTS mpi)
+    add_executable(over_mpi ${MPI_SOURCE})
+    target_link_libraries(over_mpi PRIVATE kdelb::mpi)
+endif()
+
+add_executable(c_shared ${SOURCE})
+add_executable(c_static ${SOURCE})
+add_executable(cpp_shared sum.cpp)
+target_link_libraries(c_shared PRIVATE kdelb::kdelb)
+target_link_libraries(c_static PRIVATE kdelb::static)
+target_link_libraries(cpp_shared PRIVATE kdelb::kdelb)

@@ -82,7 +82,17 @@ def euclidean() -> None:
         for name, peer in peers.items():
             peer_seconds, found = best_time(partial(peer, x, y), 0.5)
             error = abs(found - distance) / distance
-            table.row(kind, rows_x, rows_y, dim, name, peer_seconds, seconds, peer_seconds / seconds, error)
+            table.row(
+                kind,
+                rows_x,
+                rows_y,
+                dim,
+                name,
+                peer_seconds,
+                seconds,
+                peer_seconds / seconds,
+                error,
+            )
 
 
 def hamming() -> None:

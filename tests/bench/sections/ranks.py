@@ -10,7 +10,9 @@ LAUNCH = Path(__file__).parents[2] / "mpi" / "launch.sh"
 
 def run(ranks: int) -> list[float]:
     with all_cpus():
-        text = subprocess.check_output(["bash", LAUNCH, str(ranks), program("dense_sum")], text=True)
+        text = subprocess.check_output(
+            ["bash", LAUNCH, str(ranks), program("dense_sum")], text=True
+        )
     return [float(word) for word in text.split()]
 
 

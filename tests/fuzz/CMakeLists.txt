@@ -1,0 +1,5 @@
+foreach(name parse promise)
+    add_executable(fuzz_${name} EXCLUDE_FROM_ALL ${name}.c ${kdelb_objects})
+    target_link_libraries(fuzz_${name} PRIVATE kdelb_test_support)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+endforeach()
