@@ -34,9 +34,16 @@ typedef struct kdelb_array {
     uint32_t owned; /* zero in a view; set by kdelb_array_new alone */
 } kdelb_array;
 
+/* Tells gcc that a view of an output, which is not yet set, reads nothing. */
+#if defined(__GNUC__) && __GNUC__ >= 11
+#define KDELB_UNREAD(argument) __attribute__((__access__(__none__, argument)))
+#else
+#define KDELB_UNREAD(argument)
+#endif
+
 /* Row-major views. They copy nothing and cannot fail. */
-kdelb_array kdelb_view(kdelb_type type, const void *data, size_t rows, size_t cols);
-kdelb_array kdelb_f64(const double *data, size_t rows, size_t cols);
+kdelb_array kdelb_view(kdelb_type type, const void *data, size_t rows, size_t cols) KDELB_UNREAD(2);
+kdelb_array kdelb_f64(const double *data, size_t rows, size_t cols) KDELB_UNREAD(1);
 kdelb_array kdelb_none(void);
 
 /* A row-major array of zeros, which gives multiprecision to callers that do not link MPFR

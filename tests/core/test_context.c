@@ -1,6 +1,7 @@
 /* Messages, sized structs, cancellation, the memory limit and the caller's state. */
 #include <fenv.h>
 #include <pthread.h>
+#include <stdio.h>
 
 #include "tests/support/support.h"
 
@@ -21,6 +22,14 @@ TEST(a_message_outlives_successes_and_other_threads)
     assert_int_equal(pthread_join(other, NULL), 0);
     assert_true(was_empty);
     assert_string_equal(kdelb_last_error(), "out is null");
+}
+
+TEST(the_version_is_the_headers)
+{
+    char expected[32];
+    (void)snprintf(expected, sizeof expected, "%d.%d.%d", KDELB_VERSION_MAJOR, KDELB_VERSION_MINOR,
+                   KDELB_VERSION_PATCH);
+    assert_string_equal(kdelb_version(), expected);
 }
 
 TEST(the_environment_picks_the_cpu_path)
@@ -85,6 +94,6 @@ TEST(cancellation_limits_and_the_callers_state)
     kdelb_kde_free(kde);
 }
 
-RUN_TESTS(CASE(a_message_outlives_successes_and_other_threads),
+RUN_TESTS(CASE(a_message_outlives_successes_and_other_threads), CASE(the_version_is_the_headers),
           CASE(the_environment_picks_the_cpu_path), CASE(sized_structs_may_grow_but_not_shrink),
           CASE(cancellation_limits_and_the_callers_state))
