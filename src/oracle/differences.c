@@ -26,9 +26,11 @@ static double step_within(double x, double down, double up, bool is_second)
     return (up > down ? one_sided : -one_sided) * (is_second ? 2 : 1);
 }
 
-static kdelb_status make_neighbours(scope *call, void *state, span rows, double *points)
+static kdelb_status make_neighbours(scope *call, void *state, span rows, size_t piece,
+                                    double *points)
 {
     (void)call;
+    (void)piece;
     const stencil *work = state;
     const size_t dim = work->batch.dim;
     for (size_t row = rows.first; row < rows.first + rows.count; row++, points += dim) {
@@ -46,8 +48,10 @@ static kdelb_status make_neighbours(scope *call, void *state, span rows, double 
     return KDELB_OK;
 }
 
-static void take_neighbours(void *state, span rows, const double *points, const double *values)
+static kdelb_status take_neighbours(scope *call, void *state, span rows, const double *points,
+                                    const double *values)
 {
+    (void)call;
     stencil *work = state;
     const size_t dim = work->batch.dim;
     for (size_t i = 0; i < rows.count; i++) {
@@ -71,6 +75,7 @@ static void take_neighbours(void *state, span rows, const double *points, const 
                 ? 0
                 : work->first_slope + share * (slope - work->first_slope);
     }
+    return KDELB_OK;
 }
 
 kdelb_status meter_differences(scope *call, kdelb_oracle *oracle, point_batch batch, double seconds)

@@ -110,10 +110,10 @@ kdelb_status meter_stream(scope *call, kdelb_oracle *oracle, const point_stream 
         const span rows = piece_at(round->count, piece, index);
         const point_batch batch = {rows.count, dim, points, points + piece * dim, NULL};
         TRY(scope_poll(call));
-        TRY(round->make(call, round->state, rows, points));
+        TRY(round->make(call, round->state, rows, piece, points));
         TRY(evaluate_aside(call, oracle, batch));
         TRY(record(call, oracle, batch, index == 0));
-        round->take(round->state, rows, points, batch.values);
+        TRY(round->take(call, round->state, rows, points, batch.values));
         call->seconds_done += seconds * (double)rows.count / (double)round->count;
     }
     memory_free(call, points);
@@ -171,18 +171,25 @@ void kdelb_oracle_free(kdelb_oracle *oracle)
     }
 }
 
+kdelb_status meter_check_output(scope *call, const char *name, kdelb_array *out, size_t rows,
+                                size_t cols)
+{
+    TRY(array_check_output(call, name, out, rows, cols));
+    if (!element_is_hardware_float(out->type)) {
+        return FAIL(call, KDELB_ERROR_UNSUPPORTED,
+                    "%s is %s, but potentials work in double: use F64 or F32", name,
+                    element_type_name(out->type));
+    }
+    return KDELB_OK;
+}
+
 static kdelb_status check_answer(scope *call, const char *name, kdelb_array *out, size_t cols,
                                  kdelb_array points)
 {
     if (out->type == KDELB_NONE) {
         return KDELB_OK;
     }
-    TRY(array_check_output(call, name, out, points.rows, cols));
-    if (!element_is_hardware_float(out->type)) {
-        return FAIL(call, KDELB_ERROR_UNSUPPORTED,
-                    "%s is %s, but potentials work in double: use F64 or F32", name,
-                    element_type_name(out->type));
-    }
+    TRY(meter_check_output(call, name, out, points.rows, cols));
     return array_check_apart(call, name, *out, "points", points);
 }
 

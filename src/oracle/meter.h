@@ -20,14 +20,20 @@ void meter_retain(kdelb_oracle *oracle);
 kdelb_status meter_query(scope *call, kdelb_oracle *oracle, size_t count, const double *points,
                          double *values, double *gradients);
 
+/* array_check_output, for results that are only as good as a double. */
+kdelb_status meter_check_output(scope *call, const char *name, kdelb_array *out, size_t rows,
+                                size_t cols);
+
 /* A round of values whose points are made a piece at a time, in order, since all of them might not
  * fit in memory. No point may depend on an answer of the same round. */
 typedef struct point_stream {
     size_t count;
     void *state;
-    /* Writes these rows of the round to `points`, which still holds the piece before them. */
-    kdelb_status (*make)(scope *call, void *state, span rows, double *points);
-    void (*take)(void *state, span rows, const double *points, const double *values);
+    /* Writes these rows of the round to `points`, which still holds the piece before them. Every
+     * piece but the last has `piece` rows. */
+    kdelb_status (*make)(scope *call, void *state, span rows, size_t piece, double *points);
+    kdelb_status (*take)(scope *call, void *state, span rows, const double *points,
+                         const double *values);
 } point_stream;
 
 /* Progress advances by the share of `seconds` that is done. */

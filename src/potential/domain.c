@@ -47,8 +47,7 @@ static double seconds_to_test(const target *known)
 
 double potential_seconds(const kdelb_potential *potential, size_t count)
 {
-    const target *known = &potential->known;
-    const double testing = known->lower || known->faces ? seconds_to_test(known) : 0;
+    const double testing = potential->is_restricted ? seconds_to_test(&potential->known) : 0;
     return (double)count * (potential->f.seconds_per_point + testing);
 }
 
@@ -105,8 +104,7 @@ static kdelb_status evaluate_restricted(scope *call, const kdelb_potential *pote
 kdelb_status potential_evaluate(scope *call, const kdelb_potential *potential, point_batch batch)
 {
     const size_t mark = memory_mark(call);
-    const bool is_restricted = potential->known.lower || potential->known.faces;
-    const kdelb_status status = is_restricted
+    const kdelb_status status = potential->is_restricted
                                     ? evaluate_restricted(call, potential, batch)
                                     : potential->f.evaluate(call, potential->f.state, batch);
     memory_release(call, mark);
@@ -131,6 +129,12 @@ void potential_room(const target *known, const double *point, double *down, doub
             }
         }
     }
+}
+
+static kdelb_potential restriction_of(const kdelb_potential *f)
+{
+    return (kdelb_potential){
+        .f = f->f, .known = f->known, .is_restricted = true, .face_normals = f->face_normals};
 }
 
 /* One side of a box, met with the side that `f` has already. `sign` is 1 for the upper. */
@@ -162,7 +166,7 @@ static kdelb_status box_new(scope *call, const kdelb_potential *f, kdelb_array l
     REQUIRE(call, out, "out is null");
     *out = NULL;
     REQUIRE(call, f, "f is null");
-    kdelb_potential contents = {.f = f->f, .known = f->known, .face_normals = f->face_normals};
+    kdelb_potential contents = restriction_of(f);
     target *known = &contents.known;
     TRY(take_side(call, "lower", lower, known->dim, -1, &known->lower));
     TRY(take_side(call, "upper", upper, known->dim, 1, &known->upper));
@@ -208,7 +212,7 @@ static kdelb_status polytope_new(scope *call, const kdelb_potential *f, kdelb_ar
     REQUIRE(call, out, "out is null");
     *out = NULL;
     REQUIRE(call, f, "f is null");
-    kdelb_potential contents = {.f = f->f, .known = f->known, .face_normals = f->face_normals};
+    kdelb_potential contents = restriction_of(f);
     target *known = &contents.known;
     TRY(array_check_shape(call, "a", &a, a.rows, known->dim));
     TRY(array_check_shape(call, "b", &b, a.rows, 1));

@@ -51,6 +51,8 @@ struct kdelb_potential {
     counted life;
     formula f;
     target known;
+    /* Whether the domain must be tested. A formula with a domain of its own tests that itself. */
+    bool is_restricted;
     panels face_normals; /* the transpose of known.a */
 };
 

@@ -15,6 +15,7 @@ kdelb_status potential_finish(scope *call, const kdelb_potential *contents, cons
     ALLOCATE(call, potential, 1);
     potential->f = contents->f;
     potential->known = contents->known;
+    potential->is_restricted = contents->is_restricted;
     potential->face_normals = contents->face_normals;
     counted_begin(&potential->life, call, kept);
     *out = potential;
