@@ -24,7 +24,7 @@ void ensemble_copy_row(ensemble from, size_t source, ensemble to, size_t row, si
 
 /* Off the scale the strides lengthen, so that a value that is wrong by 2^n is found in about
  * sqrt(2 n) calls. Upward strides are shorter, so that the search does not cycle. */
-bool tuner_steer(tuner *knob, double rate, double goal, double gain)
+void tuner_steer(tuner *knob, double rate, double goal, double gain)
 {
     if (rate < OFF_SCALE * goal) {
         knob->streak = knob->streak >= 0 ? -1 : knob->streak - (knob->streak > -LONGEST_STREAK);
@@ -37,5 +37,4 @@ bool tuner_steer(tuner *knob, double rate, double goal, double gain)
         knob->value *= exp(gain * (rate - goal));
     }
     knob->value = fmax(knob->value, 1e-300);
-    return knob->streak != 0;
 }

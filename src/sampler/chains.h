@@ -72,6 +72,7 @@ struct kdelb_sampler {
     struct hamiltonian *dynamics;
     struct warmup *warmup;
     arena warmup_memory;
+    struct warp *warp;
     struct differences *differences;
     double difference_step; /* in whitened coordinates */
 
@@ -110,15 +111,14 @@ static inline bool tally_proposal(tally *counts, double value, bool passes)
     const bool is_accepted = isfinite(value) && passes;
     counts->proposed++;
     counts->accepted += is_accepted;
-    counts->nonfinite += !isfinite(value);
+    counts->nonfinite += isfinite(value) ? 0U : 1U;
     return is_accepted;
 }
 
 kdelb_status ensemble_new(scope *call, size_t count, size_t dim, ensemble *out);
 void ensemble_copy_row(ensemble from, size_t source, ensemble to, size_t row, size_t dim);
 
-/* Steers after seeing `rate`. Returns whether that was too near 0 or 1 to tell how far to go. */
-bool tuner_steer(tuner *knob, double rate, double goal, double gain);
+void tuner_steer(tuner *knob, double rate, double goal, double gain);
 
 /* Values, and plain gradients unless those are null, in as few rounds as the oracle allows. */
 kdelb_status sampler_query(scope *call, const kdelb_sampler *sampler, size_t count,

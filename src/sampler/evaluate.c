@@ -1,7 +1,7 @@
 /* The chains' queries. A values-only potential is differenced along the metric's axes, where one
  * step suits every direction however the target is scaled. Such a gradient is a fixed function of
  * the point, so Metropolis's rule corrects its error. */
-#include "src/sampler/chains.h"
+#include "src/sampler/warp.h"
 
 enum {
     COORDINATES_PER_BATCH = 1 << 20
@@ -13,8 +13,7 @@ typedef struct differences {
     double *points, *values;
 } differences;
 
-kdelb_status sampler_query(scope *call, const kdelb_sampler *sampler, size_t count,
-                           const double *points, double *values, double *gradients)
+static kdelb_status ask(scope *call, const kdelb_sampler *sampler, size_t count, const double *points, double *values, double *gradients)
 {
     const size_t dim = sampler->dim;
     const size_t cost = gradients && sampler->known->values_only ? 2 * dim + 1 : 1;
@@ -24,6 +23,21 @@ kdelb_status sampler_query(scope *call, const kdelb_sampler *sampler, size_t cou
         TRY(meter_query(call, sampler->oracle, size_min(batch, count - first), points + first * dim,
                         values + first, gradients ? gradients + first * dim : NULL));
     }
+    return KDELB_OK;
+}
+
+kdelb_status sampler_query(scope *call, const kdelb_sampler *sampler, size_t count,
+                           const double *points, double *values, double *gradients)
+{
+    if (!warp_is_in_use(sampler)) {
+        return ask(call, sampler, count, points, values, gradients);
+    }
+    double *unwarped = NULL;
+    ALLOCATE(call, unwarped, count * sampler->dim);
+    warp_undo(sampler->warp, count, sampler->dim, points, unwarped);
+    TRY(ask(call, sampler, count, unwarped, values, gradients));
+    warp_answers(sampler->warp, (point_batch){count, sampler->dim, points, values, gradients});
+    memory_free(call, unwarped);
     return KDELB_OK;
 }
 

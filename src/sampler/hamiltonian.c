@@ -6,7 +6,7 @@ static const double DIVERGENT_ERROR = 1000;
  * shorter, which frees a chain from a place where f is much stiffer than elsewhere. */
 static const double STEP_JITTER = 0.15;
 static const double SHORT_STEP_CHANCE = 0.1;
-static const double SHORTEST_STEP_LOG2 = -5;
+static const double SHORT_STEP_POWER = 4; /* of a uniform, so that no stiffness is beyond it */
 
 /* A chain that falls turns f into kinetic energy, far past what any stationary chain has. In
  * warm-up it may waste this share of that, since the fall is progress whatever its error. */
@@ -40,6 +40,7 @@ static void lose(kdelb_sampler *sampler, size_t chain, bool is_nonfinite)
 {
     hamiltonian *dynamics = sampler->dynamics;
     const size_t dim = sampler->dim;
+    dynamics->paths[chain].error = INFINITY;
     dynamics->paths[chain].is_lost = true;
     dynamics->paths[chain].is_nonfinite = is_nonfinite;
     dynamics->times[chain] = 0;
@@ -55,7 +56,7 @@ static void launch(kdelb_sampler *sampler, size_t chain, double step)
     random_stream stream = sampler_noise(sampler, NOISE_DYNAMICS, chain, dynamics->transitions);
     const double kind = random_uniform(&stream);
     step *= kind < SHORT_STEP_CHANCE
-                ? exp2(SHORTEST_STEP_LOG2 * kind / SHORT_STEP_CHANCE)
+                ? pow(kind / SHORT_STEP_CHANCE, SHORT_STEP_POWER)
                 : 1 + STEP_JITTER * (2 * (kind - SHORT_STEP_CHANCE) / (1 - SHORT_STEP_CHANCE) - 1);
     const double threshold = -log(random_uniform(&stream));
     random_normals(&stream, dim, momentum);
@@ -63,7 +64,6 @@ static void launch(kdelb_sampler *sampler, size_t chain, double step)
     dynamics->paths[chain] = (trajectory){
         .step = step,
         .first_energy = sampler->now.values[chain] + row_dot(momentum, momentum, dim) / 2,
-        .error = INFINITY,
         .threshold = threshold};
     if (!isfinite(
             row_routines_in_use()->kick(step / 2, sampler->now.gradients + chain * dim, momentum, dim))) {
@@ -103,7 +103,6 @@ static kdelb_status leapfrog(scope *call, kdelb_sampler *sampler, transition_out
     *is_anyone_left = false;
     for (size_t chain = 0; chain < sampler->count; chain++) {
         if (isnan(dynamics->times[chain])) {
-            dynamics->paths[chain].error = INFINITY;
             lose(sampler, chain, false);
         }
         out->time += dynamics->times[chain];
@@ -131,11 +130,10 @@ static void conclude(kdelb_sampler *sampler, transition_outcome *out)
         const trajectory *path = &dynamics->paths[chain];
         const double chance = path->error > 0 ? exp(-path->error) : 1;
         out->acceptance += share * chance;
-        out->cliffs += path->is_lost ? share * chance : 0;
         out->losses += path->is_lost ? share : 0;
         sampler->counts.divergences += path->is_lost && !path->is_nonfinite;
         if (tally_proposal(&sampler->counts, path->is_nonfinite ? NAN : 0,
-                           !path->is_lost && path->error < path->threshold)) {
+                           path->error < path->threshold)) {
             ensemble_copy_row(dynamics->trial, chain, sampler->now, chain, sampler->dim);
             dynamics->idle[chain] = 0;
         } else {

@@ -15,7 +15,7 @@ static const double FORGIVEN_ROUNDINGS = 8;
 typedef struct trajectory {
     double step;
     double first_energy;
-    double error;     /* the rise in energy at the last point where it was sane */
+    double error;     /* the rise in energy; infinite once the trajectory is lost */
     double threshold; /* the greatest error that is accepted */
     bool is_lost, is_nonfinite;
 } trajectory;
@@ -35,11 +35,9 @@ typedef struct hamiltonian {
     trajectory *paths;
 } hamiltonian;
 
-/* Shares of the chains. A loss is the fault of the step if it came at once or after a large energy
- * error, and else of the trajectory's length: the chain met a cliff that no step would resolve. */
 typedef struct transition_outcome {
-    double acceptance; /* expected, had each trajectory stopped before any cliff */
-    double cliffs, losses;
+    double acceptance; /* the expected share of the chains */
+    double losses;     /* the share that diverged, or met a point where f is not finite */
     double time; /* flown by all chains together; table.impulses are of this transition */
 } transition_outcome;
 

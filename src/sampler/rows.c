@@ -1,7 +1,5 @@
 #include "src/sampler/rows.h"
 
-#include <math.h>
-
 #include <cblas.h>
 
 bool sampler_is_finite(const double *row, size_t count)
@@ -15,6 +13,15 @@ bool sampler_is_finite(const double *row, size_t count)
         }
     }
     return true;
+}
+
+double sampler_greatest_magnitude(const double *row, size_t count)
+{
+    double greatest = 0;
+    for (size_t i = 0; i < count; i++) {
+        greatest = fabs(row[i]) > greatest ? fabs(row[i]) : greatest;
+    }
+    return greatest;
 }
 
 void sampler_product(operand left, operand right, double kept, double *out)

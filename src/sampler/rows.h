@@ -2,6 +2,7 @@
 #ifndef KDELB_SAMPLER_ROWS_H
 #define KDELB_SAMPLER_ROWS_H
 
+#include <math.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <string.h>
@@ -57,6 +58,7 @@ static inline void row_clear(double *row, size_t count)
 }
 
 bool sampler_is_finite(const double *row, size_t count);
+double sampler_greatest_magnitude(const double *row, size_t count);
 
 /* A matrix, or with `is_transposed` the transpose of the one that is stored. */
 typedef struct operand {

@@ -6,9 +6,10 @@
 #include "lib/call/sized.h"
 #include "src/sampler/hamiltonian.h"
 #include "src/sampler/warmup/warmup.h"
+#include "src/sampler/warp.h"
 
 enum {
-    MOST_DIMENSIONS = 1 << 20,
+    MOST_SAMPLER_DIMENSIONS = 1 << 20,
     MOST_CHAINS = 1 << 16,
     MOST_WINDOW = 1 << 16,
     TUNINGS = 40,
@@ -41,7 +42,7 @@ static kdelb_status check_options(scope *call, size_t dim, kdelb_sampler_options
             "options->method is %d, which is not a sampler", (int)options->method);
     REQUIRE(call, isfinite(options->step) && options->step >= 0,
             "options->step is %g, but it must be finite and not negative", options->step);
-    TRY(check_limit(call, "the potential's dimension", dim, MOST_DIMENSIONS));
+    TRY(check_limit(call, "the potential's dimension", dim, MOST_SAMPLER_DIMENSIONS));
     kdelb_array *start = &options->start;
     if (start->type != KDELB_NONE) {
         const bool is_one_point = start->rows <= 1 || (start->cols == 1 && dim > 1);
@@ -89,7 +90,7 @@ static kdelb_status build(scope *call, kdelb_sampler *sampler, kdelb_array start
     TRY(sampler_prepare_starts(call, sampler, start));
     sampler->count = warms_up ? warmup_chains(sampler) : sampler->options.chains;
     TRY(ensemble_new(call, sampler->count, sampler->dim, &sampler->now));
-    TRY(warms_up ? warmup_new_metric(call, sampler)
+    TRY(warms_up ? warmup_prepare(call, sampler)
                  : metric_new(call, sampler->dim, false, false, &sampler->map));
     if (warms_up || sampler->method == &SAMPLER_HMC) {
         TRY(hamiltonian_new(call, sampler));
@@ -198,14 +199,19 @@ static kdelb_status get_ready(scope *call, kdelb_sampler *sampler)
 static kdelb_status deliver(scope *call, kdelb_sampler *sampler, kdelb_array draws)
 {
     const double done_before = call->seconds_done;
+    const bool is_warped = warp_is_in_use(sampler);
+    const double *last_sweep = is_warped ? sampler->warp->points : sampler->now.points;
     while (sampler->rows_filled < draws.rows) {
         if (sampler->rows_left == 0) {
             TRY(sweep(call, sampler));
             sampler->rows_left = sampler->count;
+            if (is_warped) {
+                warp_undo(sampler->warp, sampler->count, sampler->dim, sampler->now.points, sampler->warp->points);
+            }
         }
         const row_list rows = {.first = sampler->rows_filled,
                                .count = size_min(sampler->rows_left, draws.rows - sampler->rows_filled)};
-        const double *points = sampler->now.points + (sampler->count - sampler->rows_left) * sampler->dim;
+        const double *points = last_sweep + (sampler->count - sampler->rows_left) * sampler->dim;
         if (store(call, draws, rows, 0, sampler->dim, points) != KDELB_OK) {
             return FAIL(call, KDELB_ERROR_RANGE, "draws from row %zu on do not fit F32: use F64",
                         rows.first);

@@ -10,7 +10,7 @@
 #include "src/sampler/chains.h"
 
 enum {
-    MOST_DIMENSIONS = 2048
+    MOST_DIKIN_DIMENSIONS = 2048
 };
 
 typedef struct dikin {
@@ -31,10 +31,10 @@ static kdelb_status prepare(scope *call, kdelb_sampler *sampler)
         return FAIL(call, KDELB_ERROR_UNSUPPORTED,
                     "the Dikin walk needs a box or a polytope, and the potential has neither");
     }
-    if (dim > MOST_DIMENSIONS) {
+    if (dim > MOST_DIKIN_DIMENSIONS) {
         return FAIL(call, KDELB_ERROR_LIMIT,
                     "the potential's dimension is %zu, past the Dikin walk's limit of %d", dim,
-                    MOST_DIMENSIONS);
+                    MOST_DIKIN_DIMENSIONS);
     }
     dikin *state = NULL;
     ALLOCATE(call, state, 1);

@@ -3,7 +3,7 @@
 
 enum {
     UNTUNED_LEAPFROGS = 8,
-    /* Tuned chains accept over half of their proposals, so chance does not explain this many. */
+    /* Tuned chains accept about half or more of their proposals, so chance does not explain this many. */
     STUCK_TRANSITIONS = 250
 };
 

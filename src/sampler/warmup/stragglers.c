@@ -21,17 +21,17 @@ static int compare_standings(const void *left, const void *right)
                                          : (first->chain > second->chain ? 1 : -1);
 }
 
-bool stragglers_are_stuck(const kdelb_sampler *sampler)
+bool stragglers_are_stuck(const kdelb_sampler *sampler, size_t stride)
 {
     for (size_t chain = 0; chain < sampler->count; chain++) {
-        if (sampler->dynamics->idle[chain] >= IDLE_TRANSITIONS) {
+        if (sampler->dynamics->idle[chain] >= IDLE_TRANSITIONS * stride) {
             return true;
         }
     }
     return false;
 }
 
-kdelb_status stragglers_replace(scope *call, kdelb_sampler *sampler)
+kdelb_status stragglers_replace(scope *call, kdelb_sampler *sampler, size_t stride)
 {
     const size_t dim = sampler->dim;
     const size_t count = sampler->count;
@@ -42,7 +42,7 @@ kdelb_status stragglers_replace(scope *call, kdelb_sampler *sampler)
     ALLOCATE(call, order, 2 * count);
     standing *lagging = order + count;
     for (size_t chain = 0; chain < count; chain++) {
-        order[chain] = (standing){idle[chain] < IDLE_TRANSITIONS ? now.values[chain] : INFINITY, chain};
+        order[chain] = (standing){idle[chain] < IDLE_TRANSITIONS * stride ? now.values[chain] : INFINITY, chain};
     }
     qsort(order, count, sizeof *order, compare_standings);
     /* Under a log-concave density, f has a variance of at most dim and exponential tails. */

@@ -4,11 +4,12 @@
 
 #include "src/sampler/chains.h"
 
-/* Whether some chain has rejected more proposals in a row than chance explains. */
-bool stragglers_are_stuck(const kdelb_sampler *sampler);
+/* Whether some chain has rejected more proposals in a row than chance explains, when it takes
+ * `stride` transitions to get anywhere. */
+bool stragglers_are_stuck(const kdelb_sampler *sampler, size_t stride);
 
 /* Overwrites each by one of the best chains, unless a ridge of f lies between the two: that would
  * hide a second mode, which a log-concave density does not have. */
-kdelb_status stragglers_replace(scope *call, kdelb_sampler *sampler);
+kdelb_status stragglers_replace(scope *call, kdelb_sampler *sampler, size_t stride);
 
 #endif

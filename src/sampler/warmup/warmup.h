@@ -8,7 +8,7 @@
 size_t warmup_chains(const kdelb_sampler *sampler);
 
 /* A first metric, with room for what may be learnt. */
-kdelb_status warmup_new_metric(scope *call, kdelb_sampler *sampler);
+kdelb_status warmup_prepare(scope *call, kdelb_sampler *sampler);
 
 /* Leaves the chains stationary, their dynamics tuned, and the target's curvature and variance
  * measured. Progress rises to `share`. The scope must hold no memory. */
