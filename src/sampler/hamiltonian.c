@@ -130,7 +130,7 @@ static void conclude(kdelb_sampler *sampler, transition_outcome *out)
         const trajectory *path = &dynamics->paths[chain];
         const double chance = path->error > 0 ? exp(-path->error) : 1;
         out->acceptance += share * chance;
-        out->losses += path->is_lost ? share : 0;
+        out->nonfinite += path->is_nonfinite ? share : 0;
         sampler->counts.divergences += path->is_lost && !path->is_nonfinite;
         if (tally_proposal(&sampler->counts, path->is_nonfinite ? NAN : 0,
                            path->error < path->threshold)) {

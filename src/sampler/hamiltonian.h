@@ -37,7 +37,7 @@ typedef struct hamiltonian {
 
 typedef struct transition_outcome {
     double acceptance; /* the expected share of the chains */
-    double losses;     /* the share that diverged, or met a point where f is not finite */
+    double nonfinite;  /* the share that met a point where f is not finite */
     double time; /* flown by all chains together; table.impulses are of this transition */
 } transition_outcome;
 

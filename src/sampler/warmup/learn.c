@@ -232,12 +232,10 @@ kdelb_status window_learn(scope *call, window *seen, bool wants_dense, metric *m
     *out = (metric_change){0};
     note_change(scales, dim, out);
     rescale_axes(seen, map, scales);
-    if (dim > 1 && (was_turned || out->greatest < log(SETTLED_AXIS))) {
-        if (wants_dense) {
-            TRY(learn_dense(call, seen, map, out));
-        } else if (map->directions) {
-            TRY(learn_stretches(call, seen, map));
-        }
+    if (!wants_dense && map->directions) {
+        TRY(learn_stretches(call, seen, map));
+    } else if (wants_dense && dim > 1 && (was_turned || out->greatest < log(SETTLED_AXIS))) {
+        TRY(learn_dense(call, seen, map, out));
     }
     memory_release(call, mark);
     return KDELB_OK;

@@ -9,7 +9,8 @@ enum {
     SHORT_RECORDS = 4,
     FULL_RECORDS = 16,
     DENSE_SAMPLES_PER_AXIS = 4,
-    PATIENCE = 4, /* windows, after which a metric that only wavers counts as settled */
+    PATIENCE = 3, /* windows without progress, after which a metric that wavers counts as settled */
+    LEAPFROGS_BEFORE_HOPS = 16,
     MOST_GROWTHS = 40,
     MOST_WINDOWS = 200,
     MOST_GRADIENTS = 300000,
@@ -17,18 +18,19 @@ enum {
     GRADIENTS_BEFORE_DOUBT = 20000
 };
 
-/* Logarithms of the metric's change: below the first it is nearly right, below the second steady,
- * and above the third the chains are still on their way. */
+/* Logarithms of the metric's change: below the first it is nearly right, and below the second
+ * steady. */
 static const double NEAR_CHANGE = 1.4;
 static const double STEADY_CHANGE = 0.25;
-static const double WILD_CHANGE = 4.6;
+
 /* Half-chains of 8 independent records have 1/8 of the variance between them, and those of a random
  * walk or a drift at least 3/4. */
 static const double MIXED_SHARE = 0.45;
 /* A target that is still this wide in some whitened direction needs a dense metric. */
 static const double WIDTH_FOR_DENSE = 1.8;
 static const double GREATEST_WIDTH = 1e6;
-static const double GROWTH = 2;
+static const double GROWTH = 3; /* of a variance, which chance does not explain */
+static const double CLIFFS_SEEN = 0.03; /* of trajectories */
 /* Hops diffuse, and are slow to leave a stiff place, so they must promise this much more. */
 static const double HOP_ADVANTAGE = 4;
 static const double FARTHEST = 1e100;
@@ -52,7 +54,9 @@ void schedule_reset(const kdelb_sampler *sampler, warmup *state)
 {
     state->next = PHASE_OPEN;
     state->after_opening = PHASE_BURN;
-    state->wavering = 0;
+    state->stalled = state->wavering = 0;
+    state->least_value = INFINITY;
+    row_clear(state->record_variances, sampler->dim);
     state->stride = 1;
     state->wants_dense = sampler->dim <= ALWAYS_DENSE_DIMENSIONS;
     state->has_mixed = state->is_hopping = false;
@@ -62,13 +66,40 @@ void schedule_reset(const kdelb_sampler *sampler, warmup *state)
     state->seen.records = SHORT_RECORDS;
 }
 
+void schedule_note_progress(const kdelb_sampler *sampler)
+{
+    warmup *state = sampler->warmup;
+    double value = 0;
+    for (size_t chain = 0; chain < sampler->count; chain++) {
+        value += sampler->now.values[chain] / (double)sampler->count;
+    }
+    bool has_progressed = value < state->least_value - sqrt((double)sampler->dim) - 1;
+    state->least_value = fmin(state->least_value, value);
+    for (size_t axis = 0; axis < sampler->dim; axis++) {
+        if (state->variances[axis] > GROWTH * state->record_variances[axis]) {
+            state->record_variances[axis] = state->variances[axis];
+            has_progressed = true;
+        }
+    }
+    if (sampler->greatest_variance > GROWTH * state->record_variance) {
+        state->record_variance = sampler->greatest_variance;
+        state->growths++;
+    }
+    state->stalled = has_progressed ? 0 : state->stalled + 1;
+    state->wavering = has_progressed ? 0 : state->wavering + 1;
+    state->seen.has_cliffs = state->is_hopping || state->stalled >= PATIENCE ||
+                             state->nonfinite > CLIFFS_SEEN * (double)state->iteration;
+}
+
 /* The chains have not mixed, or not for long. Longer trajectories help more than more of them. */
 static void lengthen(const kdelb_sampler *sampler, bool is_mixed, bool is_steady)
 {
     warmup *state = sampler->warmup;
     const bool is_cut_short =
         !state->is_hopping && DURATION_IN_WIDTHS * state->widest > state->step.value * state->most_leapfrogs;
-    if (is_cut_short) {
+    if (is_cut_short && state->most_leapfrogs < LEAPFROGS_BEFORE_HOPS) {
+        state->most_leapfrogs *= 2;
+    } else if (is_cut_short) {
         state->hop = state->step;
         state->after_opening = PHASE_TRY_HOPS;
         }
@@ -93,15 +124,10 @@ void schedule_plan(const kdelb_sampler *sampler, metric_change change, mixing se
     const bool is_last = is_mixed && (is_steady || state->has_mixed) && !turns_dense;
 
     state->windows++;
-    if (sampler->greatest_variance > GROWTH * state->record_variance) {
-        state->record_variance = sampler->greatest_variance;
-        state->growths++;
-    }
     state->has_mixed = is_mixed;
     state->wants_dense |= turns_dense;
     state->widest = fmin(fmax(seen.widest, 1 / GREATEST_WIDTH), GREATEST_WIDTH);
-    state->wavering = change.greatest < WILD_CHANGE ? state->wavering + 1 : 0;
-    const bool has_arrived = is_near || is_mixed || state->wavering >= PATIENCE;
+    const bool has_arrived = is_near || is_mixed || state->stalled >= PATIENCE;
     if (!has_arrived) {
         state->step = (tuner){.value = usual_step(sampler->dim)};
     }

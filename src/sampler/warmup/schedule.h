@@ -36,17 +36,19 @@ typedef struct warmup {
     phase next;
     phase after_opening;
     size_t windows, iteration;
-    size_t wavering; /* windows since the last that was lengthened */
+    size_t stalled;  /* windows since the chains last got anywhere new */
+    size_t wavering; /* of those, since the stride last grew */
     size_t stride;   /* transitions for each record */
     size_t growths;  /* windows in which the chains spread much farther than ever before */
-    double record_variance;
+    double record_variance, least_value;
+    double *record_variances;
     bool wants_dense, has_mixed,  is_hopping;
     tuner step, hop;
     double most_leapfrogs, widest;
 
     window seen;
     double *mean, *variances, *impulses;
-    double time, losses;
+    double time, nonfinite; /* summed over the recorded transitions */
 } warmup;
 
 /* The records of a window that can end warm-up. */
@@ -54,6 +56,10 @@ size_t schedule_full_records(const kdelb_sampler *sampler, bool is_dense);
 
 /* As for a target of which nothing is known. The counts of windows and gradients run on. */
 void schedule_reset(const kdelb_sampler *sampler, warmup *state);
+
+/* Before the metric is learnt. Notes whether the chains have reached lower values or spread farther
+ * than ever before. If they have not for long, a gradient without variance means cliffs. */
+void schedule_note_progress(const kdelb_sampler *sampler);
 
 /* Decides what the next window should do differently, or that none is needed. */
 void schedule_plan(const kdelb_sampler *sampler, metric_change change, mixing seen);

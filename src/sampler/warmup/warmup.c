@@ -17,7 +17,7 @@ enum {
 };
 
 static const double GAIN = 1.2;
-static const double CLIFFS_SEEN = 0.03; /* of trajectories */
+
 static const double LONGEST_DIFFERENCE = 0.25; /* of a step */
 
 size_t warmup_chains(const kdelb_sampler *sampler)
@@ -49,7 +49,6 @@ static kdelb_status warmup_new(scope *call, kdelb_sampler *sampler)
     warmup *state = NULL;
     ALLOCATE(call, state, 1);
     *state = (warmup){.seen = {.dim = dim, .chains = size_min(sampler->count, MOST_RECORDED_CHAINS)}};
-    schedule_reset(sampler, state);
     const size_t rows = state->seen.chains * schedule_full_records(sampler, sampler->map.factor != NULL);
     ALLOCATE(call, state->seen.points, rows * dim);
     ALLOCATE(call, state->seen.gradients, rows * dim);
@@ -58,6 +57,8 @@ static kdelb_status warmup_new(scope *call, kdelb_sampler *sampler)
     ALLOCATE_ZEROED(call, state->mean, dim);
     ALLOCATE_ZEROED(call, state->variances, dim);
     ALLOCATE(call, state->impulses, 2 * sampler->domain.levels);
+    ALLOCATE(call, state->record_variances, dim);
+    schedule_reset(sampler, state);
     sampler->warmup = state;
     sampler->warmup_memory = memory_detach(call);
     sampler->dynamics->is_warming = true;
@@ -103,7 +104,7 @@ static kdelb_status open_window(scope *call, kdelb_sampler *sampler)
     set_dynamics(sampler, &state->step, state->most_leapfrogs);
     TRY(hamiltonian_refresh(call, sampler));
     row_clear(state->impulses, 2 * sampler->domain.levels);
-    state->time = state->losses = 0;
+    state->time = state->nonfinite = 0;
     enter(state, state->after_opening);
     state->after_opening = PHASE_BURN;
     return KDELB_OK;
@@ -146,7 +147,7 @@ static kdelb_status record(scope *call, kdelb_sampler *sampler)
     TRY(move(call, sampler, GAIN / 2, &outcome));
     row_add(1, sampler->dynamics->table.impulses, state->impulses, 2 * sampler->domain.levels);
     state->time += outcome.time;
-    state->losses += outcome.losses;
+    state->nonfinite += outcome.nonfinite;
     if (state->iteration % state->stride != 0) {
         return KDELB_OK;
     }
@@ -166,10 +167,10 @@ static kdelb_status close_window(scope *call, kdelb_sampler *sampler)
     const size_t dim = sampler->dim;
     /* Learning overwrites the window, so after a failure it is run again. */
     state->next = PHASE_OPEN;
-    seen->has_cliffs = state->is_hopping || state->losses > CLIFFS_SEEN * (double)state->iteration;
     window_centre(seen->points, window_rows(seen), dim, state->mean);
     window_mean_squares(seen->points, (span){0, window_rows(seen)}, dim, state->variances);
     sampler->greatest_variance = sampler_greatest_magnitude(state->variances, dim);
+    schedule_note_progress(sampler);
     if (state->is_hopping) {
         /* Hops do not resolve the gradient's extremes, so the points alone set their metric. */
         row_clear(seen->gradients, window_rows(seen) * dim);
@@ -183,7 +184,7 @@ static kdelb_status close_window(scope *call, kdelb_sampler *sampler)
     mixing mixed;
     TRY(window_learn(call, seen, state->wants_dense, &sampler->map, &change));
     TRY(window_assess(call, seen, &mixed));
-    if (getenv("KDELB_TRACE")) fprintf(stderr, "w%zu rec %zu stride %zu grads %lu step %.3g hop %.3g leap %.1f/%.0f change %.2f %.2f widest %.3g apart %.2f dense %d rank %zu cliffs %.2f f %.4g sd %.3g\n", state->windows, seen->records, state->stride, sampler->dynamics->gradients, state->step.value, state->hop.value, sampler->dynamics->leapfrogs, state->most_leapfrogs, change.greatest, change.typical, mixed.widest, mixed.apart, sampler->map.is_dense, sampler->map.rank, state->losses/(double)state->iteration, sampler->now.values[0], sqrt(sampler->greatest_variance));
+    if (getenv("KDELB_TRACE")) fprintf(stderr, "w%zu rec %zu stride %zu grads %lu step %.3g hop %.3g leap %.1f/%.0f change %.2f %.2f widest %.3g apart %.2f dense %d rank %zu cliffs %.2f f %.4g sd %.3g\n", state->windows, seen->records, state->stride, sampler->dynamics->gradients, state->step.value, state->hop.value, sampler->dynamics->leapfrogs, state->most_leapfrogs, change.greatest, change.typical, mixed.widest, mixed.apart, sampler->map.is_dense, sampler->map.rank, state->nonfinite/(double)state->iteration, sampler->now.values[0], sqrt(sampler->greatest_variance));
     schedule_plan(sampler, change, mixed);
     return KDELB_OK;
 }
@@ -221,7 +222,7 @@ static kdelb_status polish(scope *call, kdelb_sampler *sampler)
         TRY(hamiltonian_refresh(call, sampler));
     }
     dynamics->is_warming = false;
-    dynamics->thinning = size_max(state->stride / 2, 1);
+    dynamics->thinning = state->is_hopping ? state->stride : size_max(state->stride / 2, 1);
     if (sampler->method == &SAMPLER_HMC && sampler->options.step == 0) {
         sampler->step.value = state->step.value;
     }
