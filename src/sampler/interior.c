@@ -23,6 +23,11 @@ enum {
 };
 
 static const double WEIGHT_GROWTH = 16;
+static const double CENTRED_FALL = 0.05;
+static const double TRAVEL = 1.01;
+/* The term t s has no curvature, so it is lent one that limits a step to this squared over t. That
+ * many roundings of the step must stay below a slack, which is at least 1 / t. */
+static const double UNDAMPED_RANGE = 1e6;
 /* s is within (number of walls) / t of its least value. Once that is this share of s, it is safe to
  * say that s cannot become negative. */
 static const double CERTAIN_GAP = 1e-12;
@@ -45,14 +50,23 @@ static double widened_slack(const search *state, size_t face, const double *poin
            point[state->domain->dim];
 }
 
+/* From the origin, in reaches. */
+static double squared_distance(const search *state, const double *point)
+{
+    double total = 0;
+    for (size_t axis = 0; axis < state->domain->dim; axis++) {
+        const double away = (point[axis] - state->origin[axis]) / state->unit[axis] / state->reach;
+        total += away * away;
+    }
+    return total;
+}
+
 /* Not finite outside the widened polytope. */
 static double barrier(const search *state, const double *point)
 {
     const walls *domain = state->domain;
-    double total = state->weight * (point[domain->dim] - state->point[domain->dim]);
+    double total = state->weight * (point[domain->dim] - state->point[domain->dim]) + squared_distance(state, point) / 2;
     for (size_t axis = 0; axis < domain->dim; axis++) {
-        const double away = (point[axis] - state->origin[axis]) / state->unit[axis] / state->reach;
-        total += away * away / 2;
         total -= isfinite(domain->lower[axis]) ? log(point[axis] - domain->lower[axis]) : 0;
         total -= isfinite(domain->upper[axis]) ? log(domain->upper[axis] - point[axis]) : 0;
     }
@@ -73,9 +87,8 @@ static void set_diagonal_terms(search *state)
         state->root[axis] = hypot(pull, hypot(below, above));
         state->shift[axis] = -slope / state->root[axis];
     }
-    /* The term t s has no curvature. This damping is well below what the faces give s. */
-    state->root[domain->dim] = state->weight / state->wall_count;
-    state->shift[domain->dim] = -state->wall_count;
+    state->root[domain->dim] = state->weight / UNDAMPED_RANGE;
+    state->shift[domain->dim] = -UNDAMPED_RANGE;
 }
 
 /* With u = root step - shift, Newton's step minimises |B u - r|^2 + |u|^2. That is a least squares
@@ -184,30 +197,43 @@ static void choose_units(search *state)
     state->point[dim] = 2 * state->reach;
 }
 
+/* Newton's method at the present t. */
+static kdelb_status centre(scope *call, search *state, bool *is_inside)
+{
+    double fall = INFINITY;
+    for (size_t steps = 0; steps < MOST_NEWTON_STEPS && fall > CENTRED_FALL && !*is_inside; steps++) {
+        TRY(scope_poll(call));
+        fall = find_step(state) ? take_step(state) : 0;
+        *is_inside = state->point[state->domain->dim] < 0 && walls_contain(state->domain, state->point, true);
+    }
+    return KDELB_OK;
+}
+
 static kdelb_status follow_path(scope *call, search *state)
 {
-    const size_t dim = state->domain->dim;
-    double rounding = 0;
+    const double *widening = &state->point[state->domain->dim];
+    double doubt = 0;
+    double last_distance = 0;
     for (size_t weights = 0; weights < MOST_WEIGHTS; weights++) {
-        for (size_t steps = 0; steps < MOST_NEWTON_STEPS; steps++) {
-            TRY(scope_poll(call));
-            const double fall = find_step(state) ? take_step(state) : 0;
-            if (state->point[dim] < 0 && walls_contain(state->domain, state->point, true)) {
-                return KDELB_OK;
-            }
-            if (!(fall > 0.05)) {
-                break;
-            }
+        bool is_inside = false;
+        TRY(centre(call, state, &is_inside));
+        if (is_inside) {
+            return KDELB_OK;
         }
+        /* While x still gains on the pull to the origin, a long thin wedge may yet lead inside. */
+        const double distance = 1 + sqrt(squared_distance(state, state->point));
+        const bool is_travelling = distance > TRAVEL * last_distance;
         const double gap = state->wall_count / state->weight;
-        rounding = rounding_of_widening(state) + gap;
-        if (gap < CERTAIN_GAP * state->point[dim] ||
-            1 / state->weight < rounding_of_widening(state) / WEIGHT_GROWTH) {
+        const double rounding = rounding_of_widening(state);
+        doubt = gap + rounding;
+        if (!is_travelling && (gap < CERTAIN_GAP * *widening ||
+                               (*widening < WEIGHT_GROWTH * doubt && WEIGHT_GROWTH / state->weight < rounding))) {
             break;
         }
+        last_distance = distance;
         state->weight *= WEIGHT_GROWTH;
     }
-    REQUIRE(call, !(state->point[dim] > WEIGHT_GROWTH * rounding),
+    REQUIRE(call, !(*widening > WEIGHT_GROWTH * doubt),
             "the polytope is empty: no point satisfies all its faces");
     return FAIL(call, KDELB_ERROR_ARGUMENT,
                 "the polytope is flat, or thinner than doubles resolve: it has no interior. "
