@@ -177,6 +177,34 @@ kdelb_status element_write_interval(scope *call, const char *name, kdelb_array a
     return element_write(call, name, array, row, col, value->spare);
 }
 
+kdelb_status element_convert_row(scope *call, kdelb_array from, const char *name, kdelb_array to,
+                                 size_t row)
+{
+    const char *source = element_at(from, row, 0);
+    char *destination = element_at(to, row, 0);
+    MPFR_DECL_INIT(value, 64);
+    for (size_t col = 0; col < from.cols; col++) {
+        const void *element = source + (ptrdiff_t)(col * TYPES[from.type].size) * from.col_stride;
+        void *converted = destination + (ptrdiff_t)(col * TYPES[to.type].size) * to.col_stride;
+        bool fits = true;
+        if (from.type == KDELB_MPQ) {
+            TRY(element_write_ratio(call, name, to, row, col, element));
+        } else if (from.type == KDELB_MPFR) {
+            fits = write_element(call, to.type, converted, element);
+        } else if (from.type == KDELB_F64 && to.type == KDELB_MPFR) {
+            mpfr_set_d(converted, *(const double *)element, MPFR_RNDN);
+            fits = fit_caller_range(call, converted);
+        } else {
+            element_read(from, row, col, value);
+            fits = write_element(call, to.type, converted, value);
+        }
+        if (!fits) {
+            return out_of_range(call, name, to, row, col);
+        }
+    }
+    return KDELB_OK;
+}
+
 bool element_would_underflow(const scope *call, kdelb_type type, const interval *x)
 {
     if (x->is_undefined || x->is_exact) {

@@ -1,10 +1,10 @@
-/* Single elements of checked arrays. With pack.c and store.c, the only code that reads strides or
- * switches on an element's type. */
+/* Single elements of checked arrays. */
 #ifndef KDELB_LIB_ELEMENT_H
 #define KDELB_LIB_ELEMENT_H
 
 #include <kdelb/array.h>
 
+#include "lib/call/parallel.h"
 #include "lib/exact/interval.h"
 
 /* Zero for none and for an unknown type. */
@@ -31,6 +31,17 @@ static inline void *element_at(kdelb_array array, size_t row, size_t col)
 {
     const ptrdiff_t index = (ptrdiff_t)row * array.row_stride + (ptrdiff_t)col * array.col_stride;
     return (char *)array.data + index * (ptrdiff_t)element_size(array.type);
+}
+
+static inline kdelb_array array_part(kdelb_array array, span rows, span cols)
+{
+    return (kdelb_array){element_at(array, rows.first, cols.first),
+                         rows.count,
+                         cols.count,
+                         array.row_stride,
+                         array.col_stride,
+                         array.type,
+                         0};
 }
 
 static inline kdelb_array element_view(kdelb_array array, size_t row, size_t col)
@@ -61,6 +72,10 @@ kdelb_status element_write_ratio(scope *call, const char *name, kdelb_array arra
 /* Stores the middle of a defined interval. */
 kdelb_status element_write_interval(scope *call, const char *name, kdelb_array array, size_t row,
                                     size_t col, interval *value);
+
+/* Converts one row between arrays of one shape, with the same rules. */
+kdelb_status element_convert_row(scope *call, kdelb_array from, const char *name, kdelb_array to,
+                                 size_t row);
 
 /* Whether all of x is smaller in size than the least normal number of a real type. */
 bool element_would_underflow(const scope *call, kdelb_type type, const interval *x);

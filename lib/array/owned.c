@@ -1,6 +1,7 @@
 #include "lib/array/owned.h"
 
 #include "lib/array/check.h"
+#include "lib/array/convert.h"
 #include "lib/array/element.h"
 #include "lib/call/memory.h"
 #include "lib/call/parallel.h"
@@ -78,23 +79,16 @@ kdelb_status array_clone(scope *call, kdelb_array from, kdelb_array *out)
         return KDELB_OK;
     }
     TRY(reserve(call, from.type, from.rows, from.cols, kdelb_array_bits(from), out));
-    const size_t size = element_size(from.type);
-    const bool is_plain = !element_is_multiprecision(from.type);
-    if (is_plain && array_is_row_major(from)) {
-        memcpy(out->data, from.data, from.rows * from.cols * size);
-        return KDELB_OK;
+    if (!element_is_multiprecision(from.type)) {
+        return array_convert(call, from, "a copy", *out);
     }
-    char *to = out->data;
-    for (size_t row = 0; row < from.rows; row++) {
-        for (size_t col = 0; col < from.cols; col++, to += size) {
-            const void *element = element_at(from, row, col);
-            if (is_plain) {
-                memcpy(to, element, size);
-            } else if (from.type == KDELB_MPFR) {
-                mpfr_set((mpfr_ptr)to, (mpfr_srcptr)element, MPFR_RNDN);
-            } else {
-                mpq_set((mpq_ptr)to, element);
-            }
+    /* Unlike a conversion, this must ignore the caller's exponent range. */
+    for (size_t at = 0; at < from.rows * from.cols; at++) {
+        const void *element = element_at(from, at / from.cols, at % from.cols);
+        if (from.type == KDELB_MPFR) {
+            mpfr_set((mpfr_ptr)out->data + at, (mpfr_srcptr)element, MPFR_RNDN);
+        } else {
+            mpq_set((mpq_ptr)out->data + at, element);
         }
     }
     return KDELB_OK;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "lib/array/check.h"
+#include "lib/array/convert.h"
 #include "lib/array/element.h"
 #include "lib/call/memory.h"
 #include "lib/call/parallel.h"
@@ -50,27 +51,17 @@ static void split_element(const packing *work, size_t row, size_t col)
     work->residuals[at] = mpfr_get_d(value, MPFR_RNDN);
 }
 
-SPECIALISED void convert_rows(const packing *work, span rows, kdelb_type type)
+static void convert_rows(const packing *work, span rows)
 {
-    const kdelb_array array = work->array;
-    for (size_t row = rows.first; row < rows.first + rows.count; row++) {
-        for (size_t col = 0; col < array.cols; col++) {
-            const ptrdiff_t from =
-                (ptrdiff_t)row * array.row_stride + (ptrdiff_t)col * array.col_stride;
-            const size_t to = row * array.cols + col;
-            if (type == KDELB_F64) {
-                work->converted[to] = ((const double *)array.data)[from];
-            } else if (type == KDELB_F32) {
-                work->converted[to] = ((const float *)array.data)[from];
-            } else if (type == KDELB_U8) {
-                work->converted[to] = ((const uint8_t *)array.data)[from];
-            } else if (type == KDELB_I64 && fabs((double)((int64_t *)array.data)[from]) < 0x1p53) {
-                work->converted[to] = (double)((const int64_t *)array.data)[from];
-                work->residuals[to] = 0;
-            } else {
-                split_element(work, row, col);
-            }
+    const size_t cols = work->array.cols;
+    const size_t first = rows.first * cols;
+    if (!array_convert_quickly(array_part(work->array, rows, (span){0, cols}),
+                               kdelb_f64(work->converted + first, rows.count, cols))) {
+        for (size_t at = first; at < first + rows.count * cols; at++) {
+            split_element(work, at / cols, at % cols);
         }
+    } else if (work->residuals) {
+        memset(work->residuals + first, 0, rows.count * cols * sizeof *work->residuals);
     }
 }
 
@@ -80,10 +71,8 @@ static kdelb_status pack_rows(scope *call, const void *shared, void *workspace, 
     const packing *work = shared;
     const size_t cols = work->array.cols;
     const span rows = piece_at(work->array.rows, work->rows_per_task, task);
-    if (work->array.type == KDELB_F32) {
-        convert_rows(work, rows, KDELB_F32);
-    } else if (work->converted) {
-        convert_rows(work, rows, work->array.type);
+    if (work->converted) {
+        convert_rows(work, rows);
     }
     const double *values = work->values + rows.first * cols;
     double *least = work->ranges + 2 * task * cols;

@@ -43,7 +43,4 @@ const double *rows_gather(const double *values, size_t cols, row_list rows, doub
 kdelb_status store(scope *call, kdelb_array out, row_list rows, size_t first_col, size_t cols,
                    const double *values);
 
-/* Converts between checked arrays of one shape, to nearest. */
-kdelb_status array_convert(scope *call, kdelb_array from, const char *name, kdelb_array to);
-
 #endif

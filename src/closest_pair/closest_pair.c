@@ -42,16 +42,16 @@ static kdelb_status find(scope *call, kdelb_metric metric, kdelb_array x, kdelb_
             "metric %d is unknown", (int)metric);
     TRY(check_set(call, metric, "x", x, 0));
     TRY(check_set(call, metric, "y", y, x.cols));
+    interval *distance = NULL;
     if (out.type != KDELB_NONE) {
         TRY(array_check_shape(call, "distance", &out, 1, 1));
         TRY(array_check_apart(call, "distance", out, "x", x));
         TRY(array_check_apart(call, "distance", out, "y", y));
+        TRY(intervals_new(call, 1, EXACT, &distance));
     }
-    interval *distance = NULL;
-    TRY(intervals_new(call, 1, EXACT, &distance));
     TRY((metric == KDELB_METRIC_HAMMING ? closest_hamming : closest_euclidean)(call, x, y, pair,
                                                                                distance));
-    return out.type == KDELB_NONE ? KDELB_OK : write_distance(call, out, distance);
+    return distance ? write_distance(call, out, distance) : KDELB_OK;
 }
 
 kdelb_status kdelb_closest_pair(const kdelb_context *context, kdelb_metric metric, kdelb_array x,

@@ -126,7 +126,7 @@ static kdelb_status sift_rows(scope *call, searcher *self, span rows)
                 call, &self->local,
                 match_of(plan->is_x_larger, larger_row, plan->smaller.order[position])));
         }
-        if (before.i != self->local.best.pair.i || before.j != self->local.best.pair.j) {
+        if (!match_equals(before, self->local.best.pair)) {
             set_thresholds(self, rows.first);
         }
     }
@@ -207,7 +207,7 @@ static kdelb_status search_panel(scope *call, const void *shared, void *workspac
     set_panel(self, plan->panels[task]);
     TRY(descend(call, self));
     const match found = self->local.best.pair;
-    if (found.i == known.pair.i && found.j == known.pair.j) {
+    if (match_equals(found, known.pair)) {
         return KDELB_OK;
     }
     pthread_mutex_lock(plan->lock);
@@ -279,6 +279,15 @@ static kdelb_status search_all(scope *call, judge *overall)
                                      .run = search_panel});
 }
 
+static kdelb_status offer_all(scope *call, judge *overall)
+{
+    const size_t columns = overall->sets->y.rows;
+    for (size_t at = 1; at < overall->sets->x.rows * columns; at++) {
+        TRY(judge_offer(call, overall, (match){at / columns, at % columns}));
+    }
+    return KDELB_OK;
+}
+
 kdelb_status closest_euclidean(scope *call, kdelb_array x, kdelb_array y, match *pair,
                                interval *distance)
 {
@@ -286,13 +295,8 @@ kdelb_status closest_euclidean(scope *call, kdelb_array x, kdelb_array y, match 
     judge overall;
     TRY(point_sets_prepare(call, x, y, &sets));
     TRY(judge_start(call, &sets, (match){0}, &overall));
-    if (size_max(x.rows, y.rows) >= FEWEST_TO_SIEVE) {
-        TRY(search_all(call, &overall));
-    } else {
-        for (size_t at = 1; at < x.rows * y.rows; at++) {
-            TRY(judge_offer(call, &overall, (match){at / y.rows, at % y.rows}));
-        }
-    }
+    TRY(size_max(x.rows, y.rows) >= FEWEST_TO_SIEVE ? search_all(call, &overall)
+                                                    : offer_all(call, &overall));
     *pair = overall.best.pair;
-    return judge_distance(call, &overall, *pair, distance);
+    return distance ? judge_distance(call, &overall, *pair, distance) : KDELB_OK;
 }

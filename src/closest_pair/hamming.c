@@ -215,6 +215,8 @@ kdelb_status closest_hamming(scope *call, kdelb_array x, kdelb_array y, match *p
                                   .workspace_size = sizeof(searcher),
                                   .run = search_panel}));
     *pair = best.pair;
-    interval_set_integer(distance, best.distance);
+    if (distance) {
+        interval_set_integer(distance, best.distance);
+    }
     return KDELB_OK;
 }

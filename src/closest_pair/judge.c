@@ -2,6 +2,7 @@
 
 #include "lib/array/element.h"
 #include "lib/numeric/rounding.h"
+#include "lib/vector/ranges.h"
 
 enum {
     LEFT,
@@ -19,35 +20,12 @@ static const double UNDERFLOW_SLACK = 0x1p-1000;
 /* The rounding error of a product of two factors this large is itself a double. */
 static const double LEAST_EXACT_FACTOR = 0x1p-480;
 
-kdelb_status judge_distance(scope *call, const judge *self, match pair, interval *distance)
-{
-    interval *left = &self->numbers[LEFT];
-    interval *right = &self->numbers[RIGHT];
-    interval_set_integer(distance, 0);
-    for (size_t col = 0; col < self->sets->dim; col++) {
-        element_enclose(self->sets->x, pair.i, col, left);
-        element_enclose(self->sets->y, pair.j, col, right);
-        interval_subtract(left, left, right);
-        interval_square(left, left);
-        interval_add(distance, distance, left);
-    }
-    if (distance->is_undefined) {
-        return FAIL(call, KDELB_ERROR_LIMIT,
-                    "the distance from row %zu of x to row %zu of y needs more than %d bits",
-                    pair.i, pair.j, MOST_BITS);
-    }
-    return scope_poll(call);
-}
-
 static double working_distance(const point_sets *sets, match pair)
 {
     const double *x = sets->working_x + pair.i * sets->dim;
     const double *y = sets->working_y + pair.j * sets->dim;
-    double sum = 0;
-    for (size_t col = 0; col < sets->dim; col++) {
-        sum += (x[col] - y[col]) * (x[col] - y[col]);
-    }
-    return sum;
+    const double distance = distance_between(x, y, sets->dim);
+    return distance * distance;
 }
 
 /* An exact sum of doubles, as Shewchuk keeps it: nonzero parts that do not overlap, least first. */
@@ -98,6 +76,35 @@ static bool add_distance(exact_total *total, const point_sets *sets, match pair,
         }
     }
     return is_exact;
+}
+
+kdelb_status judge_distance(scope *call, const judge *self, match pair, interval *distance)
+{
+    interval *left = &self->numbers[LEFT];
+    interval *right = &self->numbers[RIGHT];
+    interval_set_integer(distance, 0);
+    exact_total total;
+    total.count = 0;
+    if (self->sets->is_faithful && add_distance(&total, self->sets, pair, 1)) {
+        for (size_t k = 0; k < total.count; k++) {
+            mpq_set_d(left->ratio, total.parts[k]);
+            mpq_add(distance->ratio, distance->ratio, left->ratio);
+        }
+        return KDELB_OK;
+    }
+    for (size_t col = 0; col < self->sets->dim; col++) {
+        element_enclose(self->sets->x, pair.i, col, left);
+        element_enclose(self->sets->y, pair.j, col, right);
+        interval_subtract(left, left, right);
+        interval_square(left, left);
+        interval_add(distance, distance, left);
+    }
+    if (distance->is_undefined) {
+        return FAIL(call, KDELB_ERROR_LIMIT,
+                    "the distance from row %zu of x to row %zu of y needs more than %d bits",
+                    pair.i, pair.j, MOST_BITS);
+    }
+    return scope_poll(call);
 }
 
 /* Sets `sign` to that of the pair's distance less the best one's. */
@@ -159,15 +166,22 @@ double judge_reach(const judge *self, match earliest, double size)
 kdelb_status judge_offer(scope *call, judge *self, match pair)
 {
     const point_sets *sets = self->sets;
+    if (match_equals(pair, self->best.pair)) {
+        return KDELB_OK;
+    }
     double size = 0;
     for (size_t col = 0; !sets->is_faithful && col < sets->dim; col++) {
         size += fabs(sets->working_x[pair.i * sets->dim + col]);
     }
-    if (working_distance(sets, pair) > judge_reach(self, pair, size)) {
+    const double distance = working_distance(sets, pair);
+    if (distance > judge_reach(self, pair, size)) {
         return KDELB_OK;
     }
-    int sign = 0;
-    TRY(compare_with_best(call, self, pair, &sign));
+    int sign = -1;
+    const double surely_less = self->best.ceiling * (1 - 4 * RELATIVE_SLACK) - 4 * UNDERFLOW_SLACK;
+    if (!sets->is_faithful || distance >= surely_less) {
+        TRY(compare_with_best(call, self, pair, &sign));
+    }
     if (sign < 0 || (sign == 0 && match_precedes(pair, self->best.pair))) {
         return crown(call, self, pair);
     }

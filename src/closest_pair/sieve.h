@@ -35,9 +35,10 @@ typedef struct sieve {
 
     /* Where the next sift starts, and the pairs that the last one let through. */
     size_t next_lane, next_row, hit_count;
+    bool has_scouted;
     struct {
         uint16_t lane, row;
-    } hits[SIEVE_GROUP * SIEVE_WIDEST_STRIP];
+    } hits[SIEVE_GROUP * SIEVE_WIDEST_STRIP + 1];
 } sieve;
 
 typedef struct sieve_routines {
@@ -45,7 +46,8 @@ typedef struct sieve_routines {
     void (*set_panel)(sieve *self, const double *points);
     /* Keeps those of the points that are within `reach` of the box. */
     void (*set_rows)(sieve *self, const double *points, size_t count, double reach);
-    /* Goes on until some pairs pass their row's threshold, and returns whether any did. */
+    /* Goes on until some pairs pass their row's threshold, and returns whether any did. It gives a
+     * group's most promising pairs first, and the rest only if they pass the thresholds then. */
     bool (*sift)(sieve *self);
 } sieve_routines;
 CPU_DECLARE(const sieve_routines, closest_sieve);

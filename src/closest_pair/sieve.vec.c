@@ -119,21 +119,25 @@ static void set_rows(sieve *self, const double *points, size_t count, double rea
     }
     self->next_lane = 0;
     self->next_row = 0;
+    self->has_scouted = false;
 }
 
-static bool list_hits(sieve *self, const float *totals, size_t rows)
+/* Lists the pairs that pass their thresholds by as much as `margin`. */
+static void list_hits(sieve *self, const float *totals, size_t rows, float margin)
 {
     const size_t lanes = size_min(STRIP, self->panel_count - self->next_lane);
-    size_t count = 0;
+    self->hit_count = 0;
     for (size_t row = 0; row < rows; row++) {
-        for (size_t lane = 0; lane < lanes; lane++) {
-            self->hits[count].lane = (uint16_t)(self->next_lane + lane);
-            self->hits[count].row = (uint16_t)(self->next_row + row);
-            count += totals[row * STRIP + lane] <= self->thresholds[self->next_row + row];
+        const float threshold = self->thresholds[self->next_row + row];
+        for (size_t first = 0; first < lanes; first += LANES) {
+            const vec margins = vec_load(totals + row * STRIP + first) - threshold;
+            for (size_t lane = 0; vec_any(margins <= margin) && lane < LANES; lane++) {
+                self->hits[self->hit_count].lane = (uint16_t)(self->next_lane + first + lane);
+                self->hits[self->hit_count].row = (uint16_t)(self->next_row + row);
+                self->hit_count += margins[lane] <= margin;
+            }
         }
     }
-    self->hit_count = count;
-    return count > 0;
 }
 
 SPECIALISED bool sift_group(sieve *self, size_t rows)
@@ -167,8 +171,9 @@ SPECIALISED bool sift_group(sieve *self, size_t rows)
         }
         margin = vec_min(margin, least - self->thresholds[self->next_row + row]);
     }
-    bool has_hits = false;
-    if (vec_any(margin <= 0)) {
+    const bool has_hits = vec_any(margin <= 0);
+    const bool scouts = has_hits && !self->has_scouted;
+    if (has_hits) {
         float spilled[SIEVE_GROUP * STRIP];
         UNROLL
         for (size_t row = 0; row < rows; row++) {
@@ -176,9 +181,10 @@ SPECIALISED bool sift_group(sieve *self, size_t rows)
                 vec_store(spilled + row * STRIP + v * LANES, totals[row][v]);
             }
         }
-        has_hits = list_hits(self, spilled, rows);
+        list_hits(self, spilled, rows, scouts ? vec_least(margin) : 0);
     }
-    self->next_row += rows;
+    self->has_scouted = scouts;
+    self->next_row += scouts ? 0 : rows;
     return has_hits;
 }
 

@@ -1,6 +1,7 @@
 #include "src/density/estimate.h"
 
 #include "lib/array/check.h"
+#include "lib/array/convert.h"
 #include "lib/array/element.h"
 #include "lib/array/owned.h"
 #include "lib/call/memory.h"

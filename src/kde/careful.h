@@ -5,8 +5,8 @@
 #include "lib/numeric/tree.h"
 #include "src/kde/ledger.h"
 
-/* Sums in logarithms with twofold geometry, which no distance underflows. A tree over the sources,
- * if there is one, spares the pairs that cannot matter. */
+/* Sums in logarithms with twofold geometry, which no distance underflows. Pairs that cannot matter
+ * are spared, by a tree over the sources if there is one. */
 kdelb_status careful_evaluate(scope *call, const problem *task, const tree *sources, row_list rows,
                               ledger *book);
 double careful_seconds(const problem *task, size_t targets);

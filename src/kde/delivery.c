@@ -18,6 +18,16 @@ static double total_error(pair_error each, double absolute, double most, double 
     return absolute + most * (each.fixed + each.growth * level_between(norm, most));
 }
 
+/* The same for a gradient. Every slope's profile g has g u < 2, so a term at level L is below
+ * sqrt(2) exp(-L / 2) / peak. Past twice the level of `most`, and a margin, all the terms together
+ * therefore err by less than `growth` times it. */
+static double gradient_level(const ledger *book, double most, double norm)
+{
+    return lesser(
+        2 * level_between(norm, most * book->task->slope->peak / (M_SQRT2 * GREATEST_LEVEL)),
+        GREATEST_LEVEL);
+}
+
 static void find_gradient(const ledger *book, const double *sums, double mass_error,
                           pair_error each, finding *findings)
 {
@@ -26,7 +36,10 @@ static void find_gradient(const ledger *book, const double *sums, double mass_er
     for (size_t col = 0; col < weights->given_columns; col++) {
         const double *own = sums + col * (dim + 1);
         const double absolute = mass_error * weights->column[col].norm;
-        const double error = absolute + each.fixed * MAGNITUDE_MARGIN * (own[dim] + absolute);
+        const double most = MAGNITUDE_MARGIN * (own[dim] + absolute);
+        const double error =
+            absolute + most * (each.fixed +
+                               each.growth * gradient_level(book, most, weights->column[col].norm));
         for (size_t axis = 0; axis < dim; axis++) {
             findings[col * (dim + 1) + axis] = (finding){
                 .value = own[axis], .error = error, .least = greater(own[dim] - error, 0)};
@@ -141,6 +154,7 @@ static kdelb_status deliver(scope *call, ledger *book, const estimates *given)
     ALLOCATE(call, results, batch * cols);
     const double common = common_share(book, given);
     double worst = common <= 1 ? common : 0;
+    size_t underflows = 0;
     for (size_t piece = 0; piece < pieces_of(given->rows.count, batch); piece++) {
         const span some = piece_at(given->rows.count, batch, piece);
         if (common <= 1 && width == 1) {
@@ -154,6 +168,8 @@ static kdelb_status deliver(scope *call, ledger *book, const estimates *given)
                 worst = greater(worst, share);
             } else {
                 memset(results + i * cols, 0, cols * sizeof *results);
+                underflows +=
+                    given->relative.floor > 0 && given->sums[(some.first + i + 1) * width - 1] == 0;
                 ledger_hand_back(book, rows_within(given->rows, some.first + i, 1));
             }
         }
@@ -161,6 +177,7 @@ static kdelb_status deliver(scope *call, ledger *book, const estimates *given)
                   results));
     }
     ledger_record_share(book, worst);
+    atomic_fetch_add_explicit(&book->underflows, underflows, memory_order_relaxed);
     return KDELB_OK;
 }
 

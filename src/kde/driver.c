@@ -10,6 +10,12 @@
 #include "src/kde/planner.h"
 #include "src/kernel/exact_pair.h"
 
+enum {
+    /* In more, the careful route gains more from its screen than from a tree. */
+    MOST_TREE_DIMENSIONS = 6
+};
+
+static const double UNDERFLOWS_THAT_SKIP_RETRY = 0.75;
 static const double DOUBLE_TOLERANCE = 1e-12;
 static const double DOUBLE_DENSITY_TOLERANCE = 1e-9;
 static const double FLOAT_TOLERANCE = 1e-6;
@@ -220,14 +226,20 @@ static kdelb_status run_in_double(scope *call, run *state, kdelb_kde_method *met
     }
     state->task.is_retry = true;
     state->task.is_forced = false;
-    kdelb_kde_method second = KDELB_KDE_DIRECT;
-    TRY(run_best(call, state, fallbacks, *rows, &second));
-    TRY(ledger_take_missed(call, &state->book, rows));
+    /* In many dimensions a second pass costs as much as the careful route, which screens its pairs.
+     */
+    if (state->task.pairs.frame->dim <= MOST_TREE_DIMENSIONS ||
+        state->task.pairs.frame->kernel.custom ||
+        (double)state->book.underflows < UNDERFLOWS_THAT_SKIP_RETRY * (double)rows->count) {
+        kdelb_kde_method second = KDELB_KDE_DIRECT;
+        TRY(run_best(call, state, fallbacks, *rows, &second));
+        TRY(ledger_take_missed(call, &state->book, rows));
+    }
     if (rows->count == 0 || state->task.pairs.frame->kernel.custom) {
         return KDELB_OK;
     }
     const tree *sources = NULL;
-    if (fallbacks == PAIRWISE_METHODS) {
+    if (fallbacks == PAIRWISE_METHODS && state->task.pairs.frame->dim <= MOST_TREE_DIMENSIONS) {
         TRY(find_tree(call, state, rows->count, &sources));
     }
     TRY(careful_evaluate(call, &state->task, sources, *rows, &state->book));

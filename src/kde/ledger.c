@@ -12,12 +12,12 @@ enum {
 };
 
 static const twofold LN2 = {0x1.62e42fefa39efp-1, 0x1.abc9e3b39803fp-56};
-/* Forming a result from its sum and its gain rounds at most this often. */
-static const double RESULT_ROUNDINGS = 8;
+/* Forming a result from its sum and its gain rounds at most this often, a density's total weight
+ * included. */
+static const double RESULT_ROUNDINGS = 11;
 /* Parts share the allowance of one least normal number, and there may be 2^20 of them. */
 static const double PART_OF_LEAST_NORMAL = 0x1p-20;
 static const double BEYOND_ANY_GAIN = 1e12;
-static const double GREATEST_LEVEL = EXP_DOUBLE_LIMIT * M_LN2;
 
 /* ---- gains ---- */
 

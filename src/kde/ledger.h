@@ -5,6 +5,8 @@
 
 #include "src/kde/engine.h"
 
+/* That of the clamp in the exponential. */
+static const double GREATEST_LEVEL = EXP_DOUBLE_LIMIT * M_LN2;
 /* A part's denominator is within its tolerance over this. */
 static const double DENOMINATOR_DIVISOR = 4;
 
@@ -29,6 +31,8 @@ struct ledger {
     pair_error placement;     /* from rounded coordinates, if one bound serves every target */
     bool is_placement_by_target;
     _Atomic(uint64_t) *missed;
+    atomic_size_t
+        underflows; /* misses whose last sum came to zero, which no retry in double mends */
     _Atomic(double) worst_share; /* of its allowance that any stored result used */
 };
 

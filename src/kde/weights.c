@@ -53,6 +53,24 @@ typedef struct filling {
     atomic_bool *is_graded;
 } filling;
 
+/* Within four roundings: eight values at a time are added as a tree, and those sums exactly. */
+static double total_size(const double *values, size_t count, size_t stride)
+{
+    twofold total = {0, 0};
+    size_t at = 0;
+    for (; at + 8 <= count; at += 8) {
+        double pairs[4];
+        for (size_t k = 0; k < 4; k++) {
+            pairs[k] = fabs(values[(at + k) * stride]) + fabs(values[(at + k + 4) * stride]);
+        }
+        accumulate(&total, (pairs[0] + pairs[2]) + (pairs[1] + pairs[3]));
+    }
+    for (; at < count; at++) {
+        accumulate(&total, fabs(values[at * stride]));
+    }
+    return twofold_value(total);
+}
+
 static kdelb_status fill_values(scope *call, const void *shared, void *workspace, size_t task)
 {
     (void)call;
@@ -67,21 +85,27 @@ static kdelb_status fill_values(scope *call, const void *shared, void *workspace
         /* Two factors, since one could overflow. */
         const double first = ldexp(1, -column->exponent / 2);
         const double second = ldexp(1, -column->exponent - -column->exponent / 2);
-        twofold norm = {0, 0};
+        size_t tiny = 0;
         for (size_t row = 0; row < rows.count; row++) {
             const double weight = given[row * table->given_columns];
-            double scaled = weight * first * second;
-            if (fabs(scaled) < LEAST_SAFE_WEIGHT && weight != 0) {
-                atomic_store_explicit(work->is_graded, true, memory_order_relaxed);
-                scaled = copysign(greater(fabs(scaled), DBL_TRUE_MIN), weight);
-            }
+            const double scaled = weight * first * second;
             values[row * table->columns + col] = scaled;
-            if (column->magnitude != NO_COLUMN) {
-                values[row * table->columns + column->magnitude] = fabs(scaled);
-            }
-            accumulate(&norm, fabs(scaled));
+            tiny += (fabs(scaled) < LEAST_SAFE_WEIGHT) & (weight != 0);
         }
-        work->norms[task * table->given_columns + col] = twofold_value(norm);
+        for (size_t row = 0; tiny > 0 && row < rows.count; row++) {
+            const double weight = given[row * table->given_columns];
+            double *scaled = &values[row * table->columns + col];
+            *scaled = *scaled == 0 && weight != 0 ? copysign(DBL_TRUE_MIN, weight) : *scaled;
+            atomic_store_explicit(work->is_graded, true, memory_order_relaxed);
+        }
+        for (size_t row = 0;
+             column->magnitude != NO_COLUMN && column->magnitude != col && row < rows.count;
+             row++) {
+            values[row * table->columns + column->magnitude] =
+                fabs(values[row * table->columns + col]);
+        }
+        work->norms[task * table->given_columns + col] =
+            total_size(values + col, rows.count, table->columns);
     }
     for (size_t row = 0; table->ones != NO_COLUMN && row < rows.count; row++) {
         values[row * table->columns + table->ones] = 1;
@@ -106,11 +130,7 @@ static kdelb_status fill_masses(scope *call, const void *shared, void *workspace
             masses[row] = greater(masses[row], fabs(values[row * table->columns]) * share);
         }
     }
-    double total = 0;
-    for (size_t row = 0; row < rows.count; row++) {
-        total += masses[row];
-    }
-    work->norms[task] = total;
+    work->norms[task] = total_size(masses, rows.count, 1);
     return KDELB_OK;
 }
 

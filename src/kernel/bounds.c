@@ -74,6 +74,7 @@ bool kernel_slope_of(const kdelb_kernel *kernel, kernel_slope *out)
                           .divisor = form.divisor,
                           .steepest_radius = sqrt(steepest)};
     out->peak = exp(log_slope_at(&out->profile, out->steepest_radius));
+    out->is_bounded = kernel_log_at(&out->profile, 1e-60) <= 0;
     out->steepness = out->factor * kernel->stretch * out->peak / out->divisor;
     return true;
 }

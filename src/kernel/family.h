@@ -131,6 +131,7 @@ typedef struct kernel_slope {
     kdelb_kernel profile;
     double factor, divisor; /* steepness = factor stretch peak / divisor */
     double peak, steepest_radius, steepness;
+    bool is_bounded; /* the profile is at most 1 */
 } kernel_slope;
 
 bool kernel_slope_of(const kdelb_kernel *kernel, kernel_slope *out);

@@ -1,5 +1,5 @@
 /* The kernel matrix. The tile computes every entry; where its bound falls short, the careful pairs
- * compute that stretch of the row again, and intervals take what is left. */
+ * compute those entries again, and intervals take what is left. */
 #include "lib/array/check.h"
 #include "lib/array/element.h"
 #include "lib/call/memory.h"
@@ -8,6 +8,7 @@
 #include "src/kernel/tile.h"
 
 enum {
+    FEWEST_COLUMNS = 24,
     ROWS_PER_TASK = 96,
     COLUMNS_PER_TASK = 4096,
     EXACT_ENTRIES_PER_TASK = 256
@@ -15,8 +16,8 @@ enum {
 
 static const double DOUBLE_TOLERANCE = 1e-12;
 static const double SECONDS_PER_STORE = 0.5e-9;
-/* Below this logarithm a value is less than the least normal double. */
-static const double LEAST_LOGARITHM = -709;
+/* Below this logarithm a value rounds to zero. */
+static const double LEAST_LOGARITHM = -746;
 
 typedef struct matrix_job {
     tile_sum sum;
@@ -28,8 +29,21 @@ typedef struct matrix_job {
 typedef struct matrix_workspace {
     pair_tile pairs;
     careful_pairs careful;
-    double *centre;
+    double *centre, *arguments;
+    uint32_t *doubtful;
+    double greatest_representable, least_underflowing; /* arguments, as far as they are known */
 } matrix_workspace;
+
+/* Which of the tile's values meet the tolerance. */
+typedef struct trust {
+    double least;
+    bool zeros_are_exact;
+} trust;
+
+static bool is_doubtful(double value, trust limits)
+{
+    return !(value >= limits.least) & !(limits.zeros_are_exact & (value == 0));
+}
 
 /* Some entries of one row. */
 typedef struct exact_entries {
@@ -72,26 +86,6 @@ static kdelb_status fill_exactly(scope *call, const matrix_job *work, size_t row
                    &(exact_entries){work, row, cols});
 }
 
-static kdelb_status fill_carefully(scope *call, const matrix_job *work, careful_pairs *careful,
-                                   size_t row, span cols)
-{
-    careful_pairs_aim(careful, row);
-    careful_pairs_evaluate(careful, (row_list){.first = cols.first, .count = cols.count});
-    double values[CAREFUL_BATCH];
-    for (size_t i = 0; i < cols.count; i++) {
-        const twofold logarithm = careful->logarithms[i];
-        const double level = lesser(fabs(logarithm.high), -LEAST_LOGARITHM);
-        const double error = careful->error.fixed + careful->error.growth * level;
-        values[i] =
-            logarithm.high < 2 * LEAST_LOGARITHM ? 0 : exp(logarithm.high) * (1 + logarithm.low);
-        if (!(error + 4 * DOUBLE_ROUNDING <= work->tolerance) || !isfinite(values[i])) {
-            return fill_exactly(call, work, row, cols);
-        }
-    }
-    return store(call, work->out, (row_list){.first = row, .count = 1}, cols.first, cols.count,
-                 values);
-}
-
 /* The least value whose bound meets the tolerance. */
 static double least_trusted(const matrix_job *work, const tile_recipe *recipe,
                             const tile_targets *rows)
@@ -113,20 +107,69 @@ static double least_trusted(const matrix_job *work, const tile_recipe *recipe,
     return greater(greater(by_level, by_edge), 4 * recipe->error.floor / work->tolerance);
 }
 
-static kdelb_status store_row(scope *call, const matrix_job *work, matrix_workspace *space,
-                              size_t row, span cols, const double *values, double trusted,
-                              bool zeros_are_exact)
+/* Replaces the values of the listed columns. Those that stay listed need intervals. */
+static size_t mend_carefully(const matrix_job *work, careful_pairs *careful, size_t row,
+                             uint32_t *cols, size_t count, size_t first, double *values)
 {
-    for (size_t piece = 0; piece < pieces_of(cols.count, CAREFUL_BATCH); piece++) {
-        const span part = piece_at(cols.count, CAREFUL_BATCH, piece);
-        const span entries = {cols.first + part.first, part.count};
-        size_t doubtful = 0;
-        for (size_t i = part.first; i < part.first + part.count; i++) {
-            doubtful += !(values[i] >= trusted) & !(zeros_are_exact & (values[i] == 0));
+    size_t failures = 0;
+    careful_pairs_aim(careful, row);
+    for (size_t batch = 0; batch < pieces_of(count, CAREFUL_BATCH); batch++) {
+        const span part = piece_at(count, CAREFUL_BATCH, batch);
+        careful_pairs_evaluate(careful,
+                               (row_list){.index = cols + part.first, .count = part.count});
+        for (size_t i = 0; i < part.count; i++) {
+            const twofold logarithm = careful->logarithms[i];
+            const double level = lesser(fabs(logarithm.high), -LEAST_LOGARITHM);
+            const double error = careful->error.fixed + careful->error.growth * level;
+            const double value =
+                logarithm.high < LEAST_LOGARITHM ? 0 : exp(logarithm.high) * (1 + logarithm.low);
+            const bool is_sound = error + 4 * DOUBLE_ROUNDING <= work->tolerance && isfinite(value);
+            values[cols[part.first + i] - first] = is_sound ? value : 0;
+            cols[failures] = cols[part.first + i];
+            failures += !is_sound;
         }
-        TRY(doubtful ? fill_carefully(call, work, &space->careful, row, entries)
-                     : store(call, work->out, (row_list){.first = row, .count = 1}, entries.first,
-                             entries.count, values + part.first));
+    }
+    return failures;
+}
+
+/* Sets to zero the doubtful values whose arguments show that they underflow, and lists the rest. */
+static size_t list_doubtful(matrix_workspace *space, span cols, double *values,
+                            const double *arguments, trust limits)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < cols.count; i++) {
+        const bool is_zero = arguments[i] >= space->least_underflowing;
+        values[i] = is_zero ? 0 : values[i];
+        space->doubtful[count] = (uint32_t)(cols.first + i);
+        count += !is_zero & is_doubtful(values[i], limits);
+    }
+    for (size_t k = 0; k < count; k++) {
+        const double argument = arguments[space->doubtful[k] - cols.first];
+        if (argument > space->greatest_representable && argument < space->least_underflowing) {
+            const bool underflows = tile_log_bound(&space->pairs, NULL, argument) < LEAST_LOGARITHM;
+            *(underflows ? &space->least_underflowing : &space->greatest_representable) = argument;
+        }
+    }
+    return count;
+}
+
+static kdelb_status store_row(scope *call, const matrix_job *work, matrix_workspace *space,
+                              size_t row, span cols, double *values, const double *arguments,
+                              trust limits)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < cols.count; i++) {
+        count += is_doubtful(values[i], limits);
+    }
+    if (count > 0) {
+        count = list_doubtful(space, cols, values, arguments, limits);
+        count =
+            mend_carefully(work, &space->careful, row, space->doubtful, count, cols.first, values);
+    }
+    TRY(store(call, work->out, (row_list){.first = row, .count = 1}, cols.first, cols.count,
+              values));
+    for (size_t k = 0; k < count; k++) {
+        TRY(fill_exactly(call, work, row, (span){space->doubtful[k], 1}));
     }
     return KDELB_OK;
 }
@@ -138,7 +181,10 @@ static kdelb_status set_up(scope *call, const void *shared, void *workspace)
     matrix_workspace *space = workspace;
     ALLOCATE(call, space->centre, 2 * pairs->frame->dim);
     TRY(careful_pairs_new(call, pairs, &pairs->frame->kernel, &NO_METRIC, &space->careful));
-    return tile_new(call, &work->sum, false, ROWS_PER_TASK, &space->pairs);
+    TRY(tile_new(call, &work->sum, false, size_min(ROWS_PER_TASK, work->out.rows), &space->pairs));
+    ALLOCATE(call, space->arguments, TILE_ROWS * space->pairs.capacity);
+    ALLOCATE(call, space->doubtful, space->pairs.capacity);
+    return KDELB_OK;
 }
 
 static kdelb_status fill_block(scope *call, const void *shared, void *workspace, size_t task)
@@ -160,6 +206,8 @@ static kdelb_status fill_block(scope *call, const void *shared, void *workspace,
     const double trusted = least_trusted(work, &recipe, &targets);
     const bool has_edge = coordinates->kernel.family->has_edge;
     tile_start(pairs, &recipe, &targets, NULL, NULL);
+    space->greatest_representable = -INFINITY;
+    space->least_underflowing = INFINITY;
 
     for (size_t panel = 0; panel < pieces_of(cols.count, pairs->capacity); panel++) {
         span sources = piece_at(cols.count, pairs->capacity, panel);
@@ -167,13 +215,15 @@ static kdelb_status fill_block(scope *call, const void *shared, void *workspace,
         tile_stage(pairs, sources);
         for (size_t group = 0; group < pieces_of(rows.count, TILE_ROWS); group++) {
             const span some = piece_at(rows.count, TILE_ROWS, group);
-            const double *values = NULL;
-            TRY(tile_values(call, pairs, some, &values));
+            double *values = tile_arguments(pairs, some);
+            memcpy(space->arguments, values, some.count * pairs->capacity * sizeof *values);
+            TRY(tile_apply_profile(call, pairs, some));
             for (size_t i = 0; i < some.count; i++) {
                 const bool is_clear = !has_edge || pairs->edge_gaps[i] > recipe.edge_band;
                 TRY(store_row(call, work, space, rows.first + some.first + i, sources,
-                              values + i * pairs->capacity, is_clear ? trusted : INFINITY,
-                              has_edge && is_clear && isfinite(trusted)));
+                              values + i * pairs->capacity, space->arguments + i * pairs->capacity,
+                              (trust){is_clear ? trusted : INFINITY,
+                                      has_edge && is_clear && isfinite(trusted)}));
             }
         }
         TRY(scope_poll(call));
@@ -200,18 +250,25 @@ static kdelb_status kernel_matrix(scope *call, const kdelb_kernel *kernel, kdelb
     TRY(array_check_output(call, "out", &out, x.rows, y.rows));
     TRY(array_check_apart(call, "out", out, "x", x));
     TRY(array_check_apart(call, "out", out, "y", y));
+    /* Columns fill the vector lanes, so a narrow matrix is found as its transpose. Only a dot
+     * product can overflow, and its message would then name the wrong entry. */
+    const bool is_turned =
+        y.rows < FEWEST_COLUMNS && x.rows > y.rows && kernel->family->geometry != GEOMETRY_DOT;
+    out = is_turned ? array_transposed(out) : out;
     frame space;
     point_set sources;
     point_set targets;
-    TRY(frame_new(call, kernel, kdelb_none(), "y", y, &space, &sources));
-    TRY(frame_place(call, &space, "x", x, &targets));
+    TRY(frame_new(call, kernel, kdelb_none(), is_turned ? "x" : "y", is_turned ? x : y, &space,
+                  &sources));
+    TRY(frame_place(call, &space, is_turned ? "y" : "x", is_turned ? y : x, &targets));
     if (array_is_empty(out)) {
         return KDELB_OK;
     }
     const pairing pairs = pairing_of(&space, &sources, &targets);
-    matrix_job work = {.sum = {.pairs = &pairs, .points = sources.working.values, .count = y.rows},
-                       .out = out,
-                       .tolerance = out.type == KDELB_F32 ? FLOAT_ROUNDING / 4 : DOUBLE_TOLERANCE};
+    matrix_job work = {
+        .sum = {.pairs = &pairs, .points = sources.working.values, .count = out.cols},
+        .out = out,
+        .tolerance = out.type == KDELB_F32 ? FLOAT_ROUNDING / 4 : DOUBLE_TOLERANCE};
     const double entries = (double)out.rows * (double)out.cols;
     job tasks = {.shared = &work, .calls_back = kernel->custom != NULL};
     if (element_is_hardware_float(out.type) && !sources.is_wild && !targets.is_wild) {

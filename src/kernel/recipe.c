@@ -88,20 +88,25 @@ static tile_recipe recipe_of(const tile_sum *sum, const tile_targets *targets, b
         profile->family->has_edge && !is_single && power_is_by_products(profile->shape);
     error.floor = is_never_clamped ? 0 : limits->floor;
     if (sum->slope) {
-        /* The level of a gradient's term is not that of its profile, so take the worst. The
-         * direction and the final scaling round six more times. */
-        error.fixed += error.growth * limits->greatest_level + 6 * limits->rounding;
-        error.growth = 0;
+        /* The direction and the final scaling round six more times. */
+        error.fixed += 6 * limits->rounding;
         error.floor = GRADIENT_FLOOR;
     }
-    tile_recipe recipe = {is_single, by_products, exponential,
-                          pair_error_settled(error, limits->greatest_level), 0};
-    if (profile->family->has_edge) {
-        const drift placed = pairing_drift(sum->pairs, targets->size, false);
-        moved.distance += placed.distance;
-        moved.relative += placed.relative + limits->rounding;
-        recipe.edge_band = drift_edge_band(moved);
+    if (sum->slope && !sum->slope->is_bounded) {
+        /* Near a cusp a large term may have a level of any size, so take the worst. */
+        error.fixed += error.growth * limits->greatest_level;
+        error.growth = 0;
     }
+    const drift placed = pairing_drift(sum->pairs, targets->size, false);
+    moved.distance += placed.distance;
+    moved.relative += placed.relative + limits->rounding;
+    moved.square += placed.square;
+    tile_recipe recipe = {is_single,
+                          by_products,
+                          exponential,
+                          pair_error_settled(error, limits->greatest_level),
+                          profile->family->has_edge ? drift_edge_band(moved) : 0,
+                          moved};
     const bool overflows = greater(sum->pairs->reach, targets->radius) > limits->greatest_reach ||
                            (profile->family->geometry == GEOMETRY_DOT &&
                             targets->radius * sum->pairs->reach > 0.9 * limits->greatest_level);
@@ -137,6 +142,22 @@ tile_recipe tile_recipe_within(const tile_sum *sum, const tile_targets *targets,
     }
     const tile_recipe by_products = recipe_of(sum, targets, is_single, true, exponential);
     return tile_recipe_error(sum, &by_products, level) <= allowed ? by_products : by_differences;
+}
+
+double tile_log_bound(const pair_tile *work, const kernel_slope *slope, double argument)
+{
+    const kdelb_kernel *kernel = &work->sum->pairs->frame->kernel;
+    /* Doubling covers the terms of higher order, and the roundings here. */
+    const drift first = work->recipe.moved;
+    const drift moved = {2 * first.distance, 2 * first.relative + 4 * DOUBLE_ROUNDING,
+                         2 * first.square};
+    const double u = argument * work->scale - moved.square;
+    if (kernel->family->geometry == GEOMETRY_DOT) {
+        return -u;
+    }
+    const double length = kernel->family->geometry == GEOMETRY_MANHATTAN ? u : sqrt(greater(u, 0));
+    const double r = range_widened((distance_range){length, length}, moved).least;
+    return slope ? kernel_log_slope_beyond(slope, r) : kernel_log_at(kernel, r);
 }
 
 double tile_pair_seconds(const tile_sum *sum, bool is_single)

@@ -136,12 +136,22 @@ static kdelb_status apply_custom_profile(scope *call, pair_tile *work, span targ
     return KDELB_OK;
 }
 
-kdelb_status tile_values(scope *call, pair_tile *work, span targets, const double **values)
+double *tile_arguments(pair_tile *work, span targets)
 {
     work->stages->geometry(work, targets);
+    return work->buffer;
+}
+
+kdelb_status tile_apply_profile(scope *call, pair_tile *work, span targets)
+{
     work->stages->profile(work, targets);
-    *values = work->buffer;
     return work->profile->custom ? apply_custom_profile(call, work, targets) : KDELB_OK;
+}
+
+kdelb_status tile_values(scope *call, pair_tile *work, span targets, const double **values)
+{
+    *values = tile_arguments(work, targets);
+    return tile_apply_profile(call, work, targets);
 }
 
 kdelb_status tile_matrix(scope *call, pair_tile *work, span sources, double *out, size_t stride)

@@ -63,6 +63,7 @@ typedef struct tile_recipe {
     const exp_polynomial *exponential;
     pair_error error;
     double edge_band;
+    drift moved; /* from the true pair to its argument, rounded coordinates included */
 } tile_recipe;
 
 /* The fastest recipe of one precision whose relative error at `level` is within `allowed`, or else
@@ -127,7 +128,14 @@ kdelb_status tile_flush(scope *call, pair_tile *work);
 void tile_stage(pair_tile *work, span sources);
 kdelb_status tile_values(scope *call, pair_tile *work, span targets, const double **values);
 
-/* The same for all the targets and any sources, into rows `stride` apart. */
+/* The two halves of tile_values. The arguments rise as the kernel falls. */
+double *tile_arguments(pair_tile *work, span targets);
+kdelb_status tile_apply_profile(scope *call, pair_tile *work, span targets);
+/* The greatest ln k of a pair whose argument is this or more; with a slope, ln(|grad k| /
+ * steepness). */
+double tile_log_bound(const pair_tile *work, const kernel_slope *slope, double argument);
+
+/* The values for all the targets and any sources, into rows `stride` apart. */
 kdelb_status tile_matrix(scope *call, pair_tile *work, span sources, double *out, size_t stride);
 
 /* Adds to a target's edge error, from the least |1 - u| and the least u among the staged pairs. */
