@@ -10,5 +10,6 @@
 #include <kdelb/kde.h>
 #include <kdelb/kernel.h>
 #include <kdelb/orthogonal.h>
+#include <kdelb/schur.h>
 
 #endif
