@@ -92,8 +92,8 @@ bool VECTOR_NAME(column_ranges)(const double *values, size_t rows, size_t cols, 
     return probe == 0;
 }
 
-double VECTOR_NAME(greatest_distance)(const double *values, size_t rows, size_t cols,
-                                      const double *centre, bool is_manhattan)
+SPECIALISED double greatest_of(const double *values, size_t rows, size_t cols, const double *centre,
+                               bool is_manhattan)
 {
     double greatest = 0;
     for (size_t row = 0; row < rows; row++) {
@@ -101,4 +101,14 @@ double VECTOR_NAME(greatest_distance)(const double *values, size_t rows, size_t 
         greatest = distance > greatest ? distance : greatest;
     }
     return is_manhattan ? greatest : sqrt(greatest);
+}
+
+double VECTOR_NAME(greatest_distance)(const double *values, size_t rows, size_t cols,
+                                      const double *centre, bool is_manhattan)
+{
+    return is_manhattan ? greatest_of(values, rows, cols, centre, true)
+           : cols == 1  ? greatest_of(values, rows, 1, centre, false)
+           : cols == 2  ? greatest_of(values, rows, 2, centre, false)
+           : cols == 3  ? greatest_of(values, rows, 3, centre, false)
+                        : greatest_of(values, rows, cols, centre, false);
 }

@@ -90,9 +90,10 @@ kdelb_status block_deliver(scope *call, block *work, ledger *book, pair_error re
     const weight_table *weights = work->task->weights;
     const size_t per_column = work->width / weights->columns;
     bool is_error_common = true;
+    const double first_error = work->errors[0];
     for (size_t i = 0; i < work->rows.count; i++) {
+        is_error_common &= work->errors[i] == first_error;
         work->errors[i] += error;
-        is_error_common &= work->errors[i] == work->errors[0];
     }
     /* What the exponential's clamp leaves of sources far away is shown as the zero that it is. */
     for (size_t col = 0; col < work->width; col++) {

@@ -15,8 +15,7 @@ static const twofold LN2 = {0x1.62e42fefa39efp-1, 0x1.abc9e3b39803fp-56};
 /* Forming a result from its sum and its gain rounds at most this often, a density's total weight
  * included. */
 static const double RESULT_ROUNDINGS = 11;
-/* Parts share the allowance of one least normal number, and there may be 2^20 of them. */
-static const double PART_OF_LEAST_NORMAL = 0x1p-20;
+static const double MOST_PARTS = 0x1p20;
 static const double BEYOND_ANY_GAIN = 1e12;
 
 /* ---- gains ---- */
@@ -105,7 +104,7 @@ kdelb_status ledger_open(scope *call, const kde_oracle *oracle, const problem *t
     *out = (ledger){.task = task,
                     .output = query->output,
                     .out = query->out,
-                    .is_part = query->is_part,
+                    .parts = query->is_part ? MOST_PARTS : 1,
                     .eps = eps,
                     .rel_eps = rel_eps,
                     .gain_error = RESULT_ROUNDINGS * DOUBLE_ROUNDING +
@@ -127,11 +126,6 @@ kdelb_status ledger_open(scope *call, const kde_oracle *oracle, const problem *t
     return KDELB_OK;
 }
 
-static double underflow_share(const ledger *book)
-{
-    return book->is_part ? PART_OF_LEAST_NORMAL : 1;
-}
-
 double ledger_log_negligible(const ledger *book)
 {
     const weight_table *weights = book->task->weights;
@@ -139,8 +133,7 @@ double ledger_log_negligible(const ledger *book)
     for (size_t col = 0; col < weights->given_columns; col++) {
         least = lesser(least, -book->gains[col].logarithm.high - log(weights->column[col].norm));
     }
-    return book->output == KDELB_OUTPUT_SUM ? least + log(DBL_MIN * underflow_share(book))
-                                            : -INFINITY;
+    return book->output == KDELB_OUTPUT_SUM ? least + log(DBL_MIN / book->parts) : -INFINITY;
 }
 
 /* ---- misses ---- */
@@ -187,63 +180,66 @@ void ledger_record_share(ledger *book, double share)
 
 /* Each returns the share of its allowance that the result uses: above 1, or NaN, for a miss. */
 
-SPECIALISED double finish_sum(const ledger *book, size_t col, finding found, double eps_unit,
+SPECIALISED double finish_sum(const ledger *book, size_t col, const finding *found, double eps_unit,
                               double *result)
 {
     const gain *scale = &book->gains[col];
     double absolute = book->eps * eps_unit;
     double excused = scale->least_normal;
-    if (found.shift.high == 0 && scale->plain != 0) {
-        *result = found.value * scale->plain;
+    if (found->shift.high == 0 && scale->plain != 0) {
+        *result = found->value * scale->plain;
     } else {
-        const twofold inverse = {-found.shift.high, -found.shift.low};
-        *result = rescale(found.value * scale->factor, found.shift, scale->exponent);
+        const twofold inverse = {-found->shift.high, -found->shift.low};
+        *result = rescale(found->value * scale->factor, found->shift, scale->exponent);
         absolute = rescale(absolute, inverse, 0);
         excused = rescale(DBL_MIN / scale->factor, inverse, -scale->exponent);
     }
-    const double error = found.error + book->gain_error * fabs(found.value);
+    const double error = found->error + book->gain_error * fabs(found->value);
     /* An overflow is for the exact route to confirm and to report. */
     if (!isfinite(*result)) {
         return INFINITY;
     }
-    return error / underflow_share(book) <= excused / 2
-               ? 0
-               : error / (absolute + book->rel_eps * found.least);
+    return error * (2 * book->parts) <= excused ? 0
+                                                : error / (absolute + book->rel_eps * found->least);
 }
 
-static double finish_logarithm(const ledger *book, size_t row, size_t col, finding found,
-                               double *result)
+SPECIALISED double finish_logarithm(const ledger *book, size_t row, size_t col,
+                                    const finding *found, double *result)
 {
-    if (found.value == 0 && found.error == 0) {
+    if (found->value == 0 && found->error == 0) {
         *result = -INFINITY;
         return 0;
     }
-    const double own = log(found.value);
+    const double own = log(found->value);
     const double others = book->log_others ? book->log_others[row] : 0;
-    const twofold offset = twofold_add(found.shift, book->gains[col].logarithm);
+    const twofold gained = book->gains[col].logarithm;
+    const twofold offset = found->shift.high == 0 ? gained : twofold_add(found->shift, gained);
     *result = offset.high + (offset.low + (own + others));
-    if (!(found.error <= found.value / 2) || !isfinite(*result)) {
+    if (!(found->error <= found->value / 2) || !isfinite(*result)) {
         return INFINITY;
     }
     const double own_roundings = 4 * (fabs(own) + others) + 64;
-    const double error = found.error / (found.value - found.error) + book->gain_error +
+    const double error = found->error / (found->value - found->error) + book->gain_error +
                          DOUBLE_ROUNDING * (own_roundings - 2 * fabs(*result));
     return greater(error, 0) / book->rel_eps;
 }
 
-static double finish_mean(const ledger *book, size_t col, finding top, finding bottom,
-                          double *result)
+SPECIALISED double finish_mean(const ledger *book, size_t col, const finding *top,
+                               const finding *bottom, double *result)
 {
-    if (!(bottom.error <= bottom.value / 2 && bottom.value > 0)) {
+    if (!(bottom->error <= bottom->value / 2 && bottom->value > 0)) {
         return INFINITY;
     }
-    const double ratio = top.value / bottom.value;
+    const double ratio = top->value / bottom->value;
+    const bool is_shifted = top->shift.high != 0 || bottom->shift.high != 0;
     const finding mean = {
         .value = ratio,
-        .error = (top.error + fabs(ratio) * bottom.error) / (bottom.value - bottom.error),
-        .least = top.least / (bottom.value + bottom.error),
-        .shift = twofold_add(top.shift, (twofold){-bottom.shift.high, -bottom.shift.low})};
-    return finish_sum(book, col, mean, book->task->weights->column[col].greatest, result);
+        .error = (top->error + fabs(ratio) * bottom->error) / (bottom->value - bottom->error),
+        .least = top->least / (bottom->value + bottom->error),
+        .shift = is_shifted
+                     ? twofold_add(top->shift, (twofold){-bottom->shift.high, -bottom->shift.low})
+                     : top->shift};
+    return finish_sum(book, col, &mean, book->task->weights->column[col].greatest, result);
 }
 
 /* Stores a part's denominator after the target's row. */
@@ -273,7 +269,7 @@ double ledger_finish_target(const ledger *book, size_t row, const finding *findi
     const size_t axes = task->slope ? task->pairs.frame->dim : 1;
     const size_t stride = task->slope ? axes + 1 : 1;
     double worst = 0;
-    if (book->is_part && book->output == KDELB_OUTPUT_MEAN) {
+    if (book->parts > 1 && book->output == KDELB_OUTPUT_MEAN) {
         const finding bottom = findings[weights->ones];
         worst = finish_denominator(book, row, bottom);
         if (!(worst * BOUND_SLACK <= 1) || bottom.value == 0) {
@@ -281,23 +277,22 @@ double ledger_finish_target(const ledger *book, size_t row, const finding *findi
             return worst == 0 ? 0 : INFINITY;
         }
     }
+    bool has_missed = false;
     for (size_t col = 0; col < weights->given_columns; col++) {
         for (size_t axis = 0; axis < axes; axis++) {
-            const finding found = findings[col * stride + axis];
+            const finding *found = &findings[col * stride + axis];
             double *result = &results[col * axes + axis];
             const double share =
                 book->output == KDELB_OUTPUT_SUM
                     ? finish_sum(book, col, found, weights->column[col].norm, result)
                 : book->output == KDELB_OUTPUT_LOG
                     ? finish_logarithm(book, row, col, found, result)
-                    : finish_mean(book, col, found, findings[weights->ones], result);
-            if (!(share * BOUND_SLACK <= 1)) {
-                return INFINITY;
-            }
+                    : finish_mean(book, col, found, &findings[weights->ones], result);
+            has_missed |= !(share * BOUND_SLACK <= 1);
             worst = greater(worst, share);
         }
     }
-    return worst;
+    return has_missed ? INFINITY : worst;
 }
 
 kdelb_status ledger_deliver_findings(scope *call, ledger *book, size_t row, const finding *findings)

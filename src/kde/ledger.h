@@ -23,7 +23,7 @@ struct ledger {
     const problem *task;
     kdelb_kde_output output;
     kdelb_array out;
-    bool is_part;
+    double parts; /* of a result, which share its allowance of one least normal number */
     double eps, rel_eps;
     const gain *gains;
     double gain_error;        /* relative */

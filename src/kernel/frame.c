@@ -19,20 +19,19 @@ enum {
 static const double GREATEST_COORDINATE = 1e100;
 static const double SECONDS_PER_MAP_STEP = 1.5e-9;
 
-static int compare_doubles(const void *left, const void *right)
-{
-    return (*(const double *)left > *(const double *)right) -
-           (*(const double *)left < *(const double *)right);
-}
-
 void points_sample_median(const packed *points, double *origin)
 {
     for (size_t axis = 0; points->rows > 0 && axis < points->cols; axis++) {
         double sample[ORIGIN_SAMPLE];
         for (size_t i = 0; i < ORIGIN_SAMPLE; i++) {
-            sample[i] = points->values[i * points->rows / ORIGIN_SAMPLE * points->cols + axis];
+            double value = points->values[i * points->rows / ORIGIN_SAMPLE * points->cols + axis];
+            for (size_t at = 0; at < i; at++) {
+                const double held = sample[at];
+                sample[at] = lesser(held, value);
+                value = greater(held, value);
+            }
+            sample[i] = value;
         }
-        qsort(sample, ORIGIN_SAMPLE, sizeof *sample, compare_doubles);
         origin[axis] = sample[ORIGIN_SAMPLE / 2];
     }
 }

@@ -136,12 +136,15 @@ static size_t mend_carefully(const matrix_job *work, careful_pairs *careful, siz
 static size_t list_doubtful(matrix_workspace *space, span cols, double *values,
                             const double *arguments, trust limits)
 {
+    const double underflowing = space->least_underflowing;
     size_t count = 0;
     for (size_t i = 0; i < cols.count; i++) {
-        const bool is_zero = arguments[i] >= space->least_underflowing;
-        values[i] = is_zero ? 0 : values[i];
+        const bool is_open = (arguments[i] < underflowing) & is_doubtful(values[i], limits);
         space->doubtful[count] = (uint32_t)(cols.first + i);
-        count += !is_zero & is_doubtful(values[i], limits);
+        count += is_open;
+    }
+    for (size_t i = 0; i < cols.count; i++) {
+        values[i] = arguments[i] < underflowing ? values[i] : 0;
     }
     for (size_t k = 0; k < count; k++) {
         const double argument = arguments[space->doubtful[k] - cols.first];

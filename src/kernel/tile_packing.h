@@ -39,15 +39,21 @@ static void pack_targets(pair_tile *work)
         profile_plan_for(work->profile, work->scale, work->recipe.exponential);
     const size_t dim = work->dim;
     const double *restrict centre = work->targets.centre;
-    const double centring = is_centred(work);
     const double unit = work->unit;
     /* The sign makes the exponential of a dot product a decay, like the others. */
     const double factor = needs_norms(work) ? -2 * unit : work->recipe.by_products ? -unit : unit;
+    if (!is_centred(work)) {
+        for (size_t at = 0; at < work->targets.count * dim; at++) {
+            ((real *)work->target_rows)[at] = (real)(work->targets.points[at] * unit);
+        }
+        memset(work->target_norms, 0, work->targets.count * sizeof(real));
+        return;
+    }
     for (size_t target = 0; target < work->targets.count; target++) {
         const double *restrict point = work->targets.points + target * dim;
         real *restrict row = (real *)work->target_rows + target * dim;
         for (size_t axis = 0; axis < dim; axis++) {
-            row[axis] = (real)((point[axis] - centring * centre[axis]) * factor);
+            row[axis] = (real)((point[axis] - centre[axis]) * factor);
         }
         ((real *)work->target_norms)[target] =
             needs_norms(work) ? (real)(wide_distance(point, centre, dim, false) * unit * unit) : 0;
