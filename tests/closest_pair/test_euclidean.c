@@ -35,9 +35,10 @@ static void check_closest(const kdelb_context *context, kdelb_array x, kdelb_arr
     mpq_ptr gap = ratio_at(numbers, 3);
     const bool can_skip = x.type == KDELB_F64 && y.type == KDELB_F64;
     size_t best = 0;
+    double rough_least = INFINITY;
     for (size_t at = 0; at < x.rows * y.rows; at++) {
-        if (can_skip && rough_distance(x, at / y.rows, y, at % y.rows) >
-                            1.001 * rough_distance(x, best / y.rows, y, best % y.rows) + 1e-300) {
+        if (can_skip &&
+            rough_distance(x, at / y.rows, y, at % y.rows) > 1.001 * rough_least + 1e-300) {
             continue;
         }
         mpq_set_ui(total, 0, 1);
@@ -50,6 +51,7 @@ static void check_closest(const kdelb_context *context, kdelb_array x, kdelb_arr
         if (at == 0 || mpq_cmp(total, least) < 0) {
             mpq_set(least, total);
             best = at;
+            rough_least = can_skip ? rough_distance(x, at / y.rows, y, at % y.rows) : 0;
         }
     }
     size_t i = 0;
@@ -67,7 +69,7 @@ TEST(every_cloud_and_size)
     const size_t dims[] = {1, 2, 3, 7, 8, 21};
     const size_t sizes[][2] = {{1, 1}, {3, 5}, {1, 700}, {333, 17}, {1300, 530}};
     uint64_t seed = 1;
-    for (cloud shape = 0; shape < CLOUD_COUNT; shape++) {
+    for (cloud shape = 0; shape < CLOUD_COUNT && shape < effort(CLOUD_COUNT); shape++) {
         for (size_t k = 0; k < COUNT_OF(dims) * COUNT_OF(sizes); k += 1 + k % 2) {
             const size_t dim = dims[(k + shape) % COUNT_OF(dims)];
             const size_t *size = sizes[k / COUNT_OF(dims)];

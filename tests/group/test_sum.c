@@ -26,7 +26,7 @@ static kdelb_status sum_in_team(const kdelb_context *context, const kdelb_kernel
 TEST(the_promise_holds_on_random_problems)
 {
     uint64_t seed = 1;
-    for (size_t round = 0; round < 6 * (size_t)KERNEL_CHOICES; round++) {
+    for (size_t round = 0; round < effort(6) * KERNEL_CHOICES; round++) {
         sum_case problem = random_case(EVERY_KERNEL[round % KERNEL_CHOICES], &seed);
         problem.asked = ASK_SUM;
         problem.sum = sum_in_team;

@@ -59,15 +59,15 @@ static void sweep_engine_cases(kdelb_kde_method method, size_t first_kernel, siz
                                const size_t dims[3], size_t most, size_t rounds)
 {
     uint64_t seed = most + (size_t)method;
-    const char *extra = getenv("KDELB_TEST_REPEATS");
     double used = 0;
-    for (size_t round = 0; round < rounds * (extra ? strtoul(extra, NULL, 10) : 1); round++) {
+    for (size_t round = 0; round < effort(rounds); round++) {
         const sum_case problem = engine_case(EVERY_KERNEL[first_kernel + round % kernels],
                                              dims[pick(3, &seed)], most, &seed);
         used = fmax(used, sweep_engine(&problem, method));
         free_scratch(NULL);
     }
-    assert_true(used > 0.02 || method == KDELB_KDE_AUTO);
+    /* A whole sweep comes near the bound, or it could not catch one that is too small. */
+    assert_true(used > 0.02 || method == KDELB_KDE_AUTO || effort(rounds) < rounds);
 }
 
 static const size_t FEW_AXES[] = {1, 2, 3};

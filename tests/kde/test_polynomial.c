@@ -62,7 +62,7 @@ TEST(every_question_and_output_on_random_problems)
     const size_t dims[] = {1, 2, 3, 5};
     const double offsets[] = {0, 1e3, 1.7e9};
     uint64_t seed = 1;
-    for (size_t round = 0; round < 150 * COUNT_OF(ANALYTIC); round++) {
+    for (size_t round = 0; round < effort(150) * COUNT_OF(ANALYTIC); round++) {
         const kernel_choice kernel = ANALYTIC[round % COUNT_OF(ANALYTIC)];
         const bool is_dot = kernel.family == KDELB_KERNEL_EXP_DOT;
         const size_t dim = dims[pick(COUNT_OF(dims), &seed)];

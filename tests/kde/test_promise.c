@@ -23,7 +23,7 @@ TEST(every_family_in_every_dimension)
 TEST(every_question_and_output_on_random_problems)
 {
     uint64_t seed = 2;
-    for (size_t round = 0; round < 30 * (size_t)KERNEL_CHOICES; round++) {
+    for (size_t round = 0; round < effort(30) * KERNEL_CHOICES; round++) {
         const sum_case problem = random_case(EVERY_KERNEL[round % KERNEL_CHOICES], &seed);
         sweep_tolerances(&problem, KDELB_KDE_AUTO);
         free_scratch(NULL);
@@ -33,7 +33,7 @@ TEST(every_question_and_output_on_random_problems)
 TEST(single_precision_and_multiprecision_results)
 {
     uint64_t seed = 3;
-    for (size_t round = 0; round < 8 * (size_t)KERNEL_CHOICES; round++) {
+    for (size_t round = 0; round < effort(8) * KERNEL_CHOICES; round++) {
         const sum_case problem = random_case(EVERY_KERNEL[round % KERNEL_CHOICES], &seed);
         const truth expected = truth_by_definition(&problem);
         const size_t bits[] = {2, 53, problem.asked == ASK_GRADIENT ? 100 : 300};

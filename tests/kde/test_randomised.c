@@ -60,7 +60,7 @@ TEST(every_question_and_output_on_random_problems)
 {
     const double tolerances[][2] = {{0.3, 0}, {0.1, 0}, {1e-2, 0}, {1e-4, 0}, {0, 0.5}, {0.1, 0.1}};
     uint64_t seed = 1;
-    for (size_t round = 0; round < 16 * (size_t)KERNEL_CHOICES; round++) {
+    for (size_t round = 0; round < effort(16) * KERNEL_CHOICES; round++) {
         const kernel_choice kernel = EVERY_KERNEL[round % KERNEL_CHOICES];
         if (kernel.family == KDELB_KERNEL_EXP_DOT) {
             continue;

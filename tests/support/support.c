@@ -187,3 +187,9 @@ kdelb_array share_of(kdelb_array whole, size_t rank, size_t ranks)
                       first > 0 ? (char *)whole.data + first * whole.cols * size : whole.data,
                       share_start(whole.rows, rank + 1, ranks) - first, whole.cols);
 }
+
+size_t effort(size_t rounds)
+{
+    const char *factor = getenv("KDELB_TEST_EFFORT");
+    return (size_t)ceil((double)rounds * (factor ? strtod(factor, NULL) : 1));
+}

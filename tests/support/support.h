@@ -57,6 +57,9 @@ static inline size_t pick(size_t count, uint64_t *seed)
     return (size_t)(uniform(seed) * (double)count);
 }
 
+/* The rounds of a random sweep: these, times KDELB_TEST_EFFORT if the environment sets it. */
+size_t effort(size_t rounds);
+
 typedef enum cloud {
     CLOUD_NORMAL,
     CLOUD_UNIFORM,
