@@ -9,11 +9,13 @@ enum {
     /* Sums are taken in stretches, which keeps their rounding small. A stretch is long enough to
      * hide the cost of ending it. */
     LEAST_STRETCH = 4096,
-    STRETCH_PER_SLOT = 64
+    STRETCH_PER_SLOT = 64,
+    /* The hardware does not keep up with so many rows at once. */
+    FETCH_AHEAD = 96
 };
 
 /* Fewer points than this are faster one by one than in a vector with idle lanes. */
-static const size_t LEAST_TOGETHER = LANES > 4 ? 3 : 2;
+static const size_t LEAST_TOGETHER = LANES > 4 ? 4 : 2;
 
 /* Idle lanes repeat the last point. */
 SPECIALISED void set_starts(size_t dim, size_t count, size_t starts[LANES])
@@ -21,6 +23,11 @@ SPECIALISED void set_starts(size_t dim, size_t count, size_t starts[LANES])
     for (size_t lane = 0; lane < LANES; lane++) {
         starts[lane] = size_min(lane, count - 1) * dim;
     }
+}
+
+SPECIALISED size_t ahead_of(size_t j, size_t dim)
+{
+    return size_min(j + FETCH_AHEAD, dim);
 }
 
 SPECIALISED void add_tail(const block_map *map, const double *x, block_summary *out)
@@ -47,6 +54,7 @@ static void add_together(const block_map *map, const double *points, size_t coun
         vec peak = {0};
         UNROLL
         for (size_t k = 0; k < LANES; k++) {
+            __builtin_prefetch(points + starts[k] + ahead_of(j, map->dim));
             double *sum = running + (size_t)slots[j + k] * LANES;
             vec_store(sum, vec_load(sum) + columns[k]);
             squares[k] = vec_fma(columns[k], columns[k], squares[k]);
@@ -144,6 +152,8 @@ SPECIALISED void spread_together(const block_map *map, const double *points, siz
         UNROLL
         for (size_t i = 0; i < LANES; i++) {
             if (i < count) {
+                __builtin_prefetch(points + i * dim + ahead_of(j, dim));
+                __builtin_prefetch(gradients + i * dim + ahead_of(j, dim), 1);
                 const vec x = vec_load(points + i * dim + j);
                 vec_store(gradients + i * dim + j, vec_fma(vec_all(radial[i]), x, rows[i]));
             }

@@ -130,8 +130,8 @@ def potentials() -> None:
     gaussian()
 
 
-def tables_of(name: str) -> None:
-    print(subprocess.check_output([program(name)], text=True), end="")
+def oracle_and_hard_instances() -> None:
+    print(subprocess.check_output([program("oracle")], text=True), end="")
 
 
-SECTIONS = {"potentials": potentials, "oracle": partial(tables_of, "oracle"), "hard": partial(tables_of, "hard")}
+SECTIONS = {"potentials": potentials, "oracle": oracle_and_hard_instances}
