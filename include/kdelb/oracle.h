@@ -42,8 +42,8 @@ void kdelb_oracle_free(kdelb_oracle *oracle);
  *
  * Gradients of a values-only potential are second-order finite differences within the same round,
  * so each point costs 2 dim + 1 queries. The step on an axis is 6e-6 max(|x|, 1), and turns
- * one-sided or shrinks to stay in the domain. Along an axis that leaves a polytope both ways at
- * once, the derivative is NaN. */
+ * one-sided or shrinks to stay in the domain; the error is about 1e-16 |f| over the step. Along an
+ * axis that leaves a polytope both ways at once, the derivative is NaN. */
 kdelb_status kdelb_oracle_query(kdelb_oracle *oracle, kdelb_array points, kdelb_array values,
                                 kdelb_array gradients);
 

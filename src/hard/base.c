@@ -118,7 +118,7 @@ double hard_base_draw(const base_law *law, random_stream *stream, double *point)
     }
     const double radius = draw_radius(law, stream);
     draw_normals(stream, point, dim);
-    const double scale = radius / sqrt(2 * CPU_SELECT(potential_half_dot)(point, point, dim));
+    const double scale = radius / sqrt(CPU_SELECT(potential_dot)(point, point, dim));
     for (size_t j = 0; j < dim; j++) {
         point[j] *= scale;
     }

@@ -121,10 +121,10 @@ static void answer_by_trial(const trial *y, chain_answer *answer)
     const chain *f = y->f;
     const bool is_mixed = y->weight < 1;
     answer->weight = y->weight;
-    /* These are equal at the root. Near 1, sigma pins down y far better than it does |v|. */
-    answer->radial = y->shrink > 0.5 ? y->shrink / f->smoothing
-                     : is_mixed      ? (1 - y->weight) / y->moved_norm
-                                     : 0;
+    /* The two are equal at the root, but |v| may have cancelled. So it serves only for underflow.
+     */
+    answer->radial = !is_mixed || isnormal(y->shrink) ? y->shrink / f->smoothing
+                                                      : (1 - y->weight) / y->moved_norm;
     set_slopes(f, y->room->terms, (1 - y->shrink) * y->weight, answer->slopes);
     double squares = 0;
     for (size_t i = 0; i < f->length; i++) {

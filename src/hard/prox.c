@@ -29,51 +29,61 @@ static double clip(double x, double least, double most)
     return lesser(greater(x, least), most);
 }
 
-/* Where the curve reaches `height`, given that `next` is the first knot that is not below it. */
-static double crossing(const knot *knots, size_t count, size_t next, double height)
+typedef struct curve {
+    knot *knots;
+    size_t count;
+    size_t level_end; /* the knot that ends the level stretch */
+} curve;
+
+/* Where the curve reaches `height`, once the cost of a block with this sum is in it. `next` is the
+ * first knot that is not below that height. */
+static double crossing(curve f, double sum, size_t next, double height)
 {
-    if (next == 0 || next == count) {
-        const knot end = knots[next ? count - 1 : 0];
+    if (next == 0 || next == f.count) {
+        const knot end = f.knots[next ? f.count - 1 : 0];
         return end.at + (height - end.height);
     }
-    const knot left = knots[next - 1];
-    const knot right = knots[next];
+    const knot left = f.knots[next - 1];
+    const knot right = f.knots[next];
+    /* These two knots are a threshold away, and interpolating would round at that size. */
+    if (next == f.level_end) {
+        return clip(sum + height, left.at, right.at);
+    }
     const double share = (height - left.height) / (right.height - left.height);
     return lesser(left.at + share * (right.at - left.at), right.at);
 }
 
 /* Adds a block's own cost to the curve, records the term, and minimises over its link. That cuts
- * the curve off at heights -pull and pull, and opens a level stretch at zero. Returns the number of
- * knots in `next`. */
-static size_t absorb(knot *knots, size_t count, double sum, double pull, double threshold,
-                     chain_term *term, knot *next)
+ * the curve off at heights -pull and pull, and opens a level stretch at zero. */
+static curve absorb(curve f, double sum, double pull, double threshold, chain_term *term,
+                    knot *room)
 {
-    for (size_t k = 0; k < count; k++) {
+    knot *knots = f.knots;
+    for (size_t k = 0; k < f.count; k++) {
         knots[k].height += knots[k].at - sum;
     }
+    curve next = {.knots = room};
     size_t k = 0;
-    size_t kept = 0;
-    while (k < count && knots[k].height < -pull) {
+    while (k < f.count && knots[k].height < -pull) {
         k++;
     }
-    term->low = crossing(knots, count, k, -pull);
-    next[kept++] = (knot){term->low - threshold, -pull};
-    for (; k < count && knots[k].height < 0; k++) {
-        if (knots[k].height > -pull) {
-            next[kept++] = (knot){knots[k].at - threshold, knots[k].height};
-        }
+    term->low = crossing(f, sum, k, -pull);
+    room[next.count++] = (knot){term->low - threshold, -pull};
+    for (; k < f.count && knots[k].height < 0; k++) {
+        room[next.count++] = (knot){knots[k].at - threshold, knots[k].height};
     }
-    term->middle = crossing(knots, count, k, 0);
-    next[kept++] = (knot){term->middle - threshold, 0};
-    next[kept++] = (knot){term->middle + threshold, 0};
-    for (; k < count && knots[k].height < pull; k++) {
+    term->middle = crossing(f, sum, k, 0);
+    room[next.count++] = (knot){term->middle - threshold, 0};
+    next.level_end = next.count;
+    room[next.count++] = (knot){term->middle + threshold, 0};
+    for (; k < f.count && knots[k].height < pull; k++) {
         if (knots[k].height > 0) {
-            next[kept++] = (knot){knots[k].at + threshold, knots[k].height};
+            room[next.count++] = (knot){knots[k].at + threshold, knots[k].height};
         }
     }
-    term->high = crossing(knots, count, k, pull);
-    next[kept++] = (knot){term->high + threshold, pull};
-    return kept;
+    term->high = crossing(f, sum, k, pull);
+    room[next.count++] = (knot){term->high + threshold, pull};
+    return next;
 }
 
 /* The best U_i, when its term is zero from `below` to `above`. */
@@ -93,11 +103,10 @@ kdelb_status chain_prox(scope *call, size_t length, const double *sums, double p
         room->moved[i] = sums[i];
         terms[i].sign = 0;
     }
-    size_t count = 1;
-    room->knots[linked % 2][0] = (knot){sums[linked - 1], 0};
+    curve f = {.knots = room->knots[linked % 2], .count = 1};
+    f.knots[0] = (knot){sums[linked - 1], 0};
     for (size_t i = linked; i > 0; i--) {
-        count = absorb(room->knots[i % 2], count, sums[i - 1], pull, threshold, &terms[i - 1],
-                       room->knots[(i - 1) % 2]);
+        f = absorb(f, sums[i - 1], pull, threshold, &terms[i - 1], room->knots[(i - 1) % 2]);
         if (i % TERMS_BETWEEN_POLLS == 0) {
             TRY(scope_poll(call));
         }

@@ -36,7 +36,7 @@ static kdelb_status answer_group(scope *call, void *state, size_t task, span row
     spread(map, batch.points, rows.count, radial, room->slopes, room->scratch, batch.gradients);
     for (size_t i = 0; i < rows.count; i++) {
         if (points[i].is_outside) {
-            memset(batch.gradients + i * batch.dim, 0, batch.dim * sizeof *batch.gradients);
+            batch_mark_outside(batch, i);
         }
     }
     return KDELB_OK;

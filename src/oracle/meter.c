@@ -220,7 +220,7 @@ static kdelb_status answer(scope *call, kdelb_oracle *oracle, kdelb_array points
     const double seconds = potential_seconds(oracle->potential, queries);
     scope_expect(call, seconds);
     const bool checks_later =
-        oracle->potential->f.exposes_bad_points && potential_reads_in_place(points);
+        oracle->potential->f.takes_any_point && potential_reads_in_place(points);
     batch.points = points.data;
     if (!checks_later) {
         TRY(potential_read(call, "points", points, &batch.points));

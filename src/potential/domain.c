@@ -5,7 +5,13 @@
 #include "lib/array/pack.h"
 #include "lib/numeric/rounding.h"
 
+/* Fewer faces would leave a panel mostly padding, and are tested one by one. */
+enum {
+    LEAST_FACES_FOR_PANELS = 8
+};
+
 static const double SECONDS_PER_SIDE = 0.2e-9;
+static const double SECONDS_TO_MOVE = 0.4e-9; /* a coordinate and its derivative */
 
 typedef struct membership {
     const kdelb_potential *potential;
@@ -13,6 +19,12 @@ typedef struct membership {
     size_t points_per_task;
     bool *is_inside;
 } membership;
+
+static double slack_of(const target *known, size_t face, const double *point)
+{
+    const double *normal = known->a + face * known->dim;
+    return known->b[face] - CPU_SELECT(potential_dot)(normal, point, known->dim);
+}
 
 static kdelb_status test_points(scope *call, const void *shared, void *workspace, size_t task)
 {
@@ -23,14 +35,18 @@ static kdelb_status test_points(scope *call, const void *shared, void *workspace
     const double *points = work->batch.points + rows.first * known->dim;
     bool *is_inside = work->is_inside + rows.first;
     in_box_fn *in_box = CPU_SELECT(potential_in_box);
+    const size_t lone_faces = known->faces < LEAST_FACES_FOR_PANELS ? known->faces : 0;
     for (size_t i = 0; i < rows.count; i++) {
-        is_inside[i] = !known->lower ||
-                       in_box(points + i * known->dim, known->lower, known->upper, known->dim);
+        const double *point = points + i * known->dim;
+        is_inside[i] = !known->lower || in_box(point, known->lower, known->upper, known->dim);
+        for (size_t face = 0; face < lone_faces; face++) {
+            is_inside[i] &= slack_of(known, face, point) >= 0;
+        }
     }
-    for (size_t first = 0; first < known->faces; first += PANEL) {
+    panel_product_fn *multiply = CPU_SELECT(panel_product);
+    for (size_t first = lone_faces; first < known->faces; first += PANEL) {
         double heights[PANEL_POINTS * PANEL];
-        CPU_SELECT(panel_product)
-        (&work->potential->face_normals, first / PANEL, points, rows.count, heights, PANEL);
+        multiply(&work->potential->face_normals, first / PANEL, points, rows.count, heights, PANEL);
         const size_t faces = size_min(PANEL, known->faces - first);
         for (size_t i = 0; i < rows.count; i++) {
             is_inside[i] &= in_box(heights + i * PANEL, NULL, known->b + first, faces);
@@ -56,25 +72,22 @@ double potential_seconds(const kdelb_potential *potential, size_t count)
 static kdelb_status evaluate_inside(scope *call, const formula *f, point_batch batch,
                                     const bool *is_inside, size_t inside)
 {
-    const size_t bytes = batch.dim * sizeof(double);
-    if (inside > 0) {
-        double *gathered = NULL;
-        ALLOCATE(call, gathered, inside * batch.dim);
-        for (size_t i = 0, next = 0; i < batch.count; i++) {
-            if (is_inside[i]) {
-                memcpy(gathered + next++ * batch.dim, batch.points + i * batch.dim, bytes);
-            }
+    const size_t dim = batch.dim;
+    double *gathered = NULL;
+    ALLOCATE(call, gathered, inside * dim);
+    for (size_t i = 0, next = 0; i < batch.count; i++) {
+        if (is_inside[i]) {
+            memcpy(gathered + next++ * dim, batch.points + i * dim, dim * sizeof(double));
         }
-        TRY(f->evaluate(call, f->state,
-                        (point_batch){inside, batch.dim, gathered, batch.values, batch.gradients}));
     }
-    for (size_t i = batch.count; i-- > 0 && i >= inside;) {
-        inside -= is_inside[i];
-        batch.values[i] = is_inside[i] ? batch.values[inside] : INFINITY;
-        if (batch.gradients && is_inside[i]) {
-            memcpy(batch.gradients + i * batch.dim, batch.gradients + inside * batch.dim, bytes);
-        } else if (batch.gradients) {
-            memset(batch.gradients + i * batch.dim, 0, bytes);
+    TRY(f->evaluate(call, f->state,
+                    (point_batch){inside, dim, gathered, batch.values, batch.gradients}));
+    for (size_t i = batch.count - 1; inside > 0 && i >= inside; i--) {
+        if (is_inside[i]) {
+            batch.values[i] = batch.values[--inside];
+        }
+        if (is_inside[i] && batch.gradients) {
+            memcpy(batch.gradients + i * dim, batch.gradients + inside * dim, dim * sizeof(double));
         }
     }
     return KDELB_OK;
@@ -96,9 +109,21 @@ static kdelb_status evaluate_restricted(scope *call, const kdelb_potential *pote
     for (size_t i = 0; i < batch.count; i++) {
         inside += work.is_inside[i];
     }
-    return inside == batch.count
-               ? potential->f.evaluate(call, potential->f.state, batch)
-               : evaluate_inside(call, &potential->f, batch, work.is_inside, inside);
+    /* A built-in formula may be shown any point, which can cost less than moving the others. */
+    const formula *f = &potential->f;
+    const double wasted = (double)(batch.count - inside) * f->seconds_per_point;
+    if (inside == batch.count ||
+        (f->takes_any_point && wasted < SECONDS_TO_MOVE * (double)(inside * batch.dim))) {
+        TRY(f->evaluate(call, f->state, batch));
+    } else if (inside > 0) {
+        TRY(evaluate_inside(call, f, batch, work.is_inside, inside));
+    }
+    for (size_t i = 0; i < batch.count; i++) {
+        if (!work.is_inside[i]) {
+            batch_mark_outside(batch, i);
+        }
+    }
+    return KDELB_OK;
 }
 
 kdelb_status potential_evaluate(scope *call, const kdelb_potential *potential, point_batch batch)
@@ -120,8 +145,7 @@ void potential_room(const target *known, const double *point, double *down, doub
     }
     for (size_t face = 0; face < known->faces; face++) {
         const double *normal = known->a + face * dim;
-        const double slack =
-            known->b[face] - 2 * CPU_SELECT(potential_half_dot)(normal, point, dim);
+        const double slack = slack_of(known, face, point);
         for (size_t axis = 0; axis < dim; axis++) {
             if (normal[axis] != 0) {
                 double *room = normal[axis] > 0 ? up + axis : down + axis;
@@ -216,13 +240,16 @@ static kdelb_status polytope_new(scope *call, const kdelb_potential *f, kdelb_ar
     target *known = &contents.known;
     TRY(array_check_shape(call, "a", &a, a.rows, known->dim));
     TRY(array_check_shape(call, "b", &b, a.rows, 1));
+    const size_t faces = known->faces + a.rows;
+    if (faces >= LEAST_FACES_FOR_PANELS) {
+        TRY(panels_allocate(call, known->dim, faces, &contents.face_normals));
+    }
     if (a.rows > 0) {
-        TRY(panels_allocate(call, known->dim, known->faces + a.rows, &contents.face_normals));
         TRY(append(call, "a", a, known->faces * known->dim, &known->a));
         TRY(append(call, "b", b, known->faces, &known->b));
-        known->faces += a.rows;
-        panels_fill_transposed(&contents.face_normals, known->a);
     }
+    known->faces = faces;
+    panels_fill_transposed(&contents.face_normals, known->a);
     return potential_finish(call, &contents, &f->life, out);
 }
 

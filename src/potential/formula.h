@@ -2,8 +2,11 @@
 #ifndef KDELB_POTENTIAL_FORMULA_H
 #define KDELB_POTENTIAL_FORMULA_H
 
+#include <math.h>
+
 #include <kdelb/potential.h>
 
+#include "lib/array/check.h"
 #include "lib/call/counted.h"
 #include "src/potential/panels.h"
 #include "src/potential/passes.h"
@@ -37,14 +40,22 @@ static inline point_batch batch_part(point_batch batch, span rows)
                          batch.gradients ? batch.gradients + rows.first * batch.dim : NULL};
 }
 
+static inline void batch_mark_outside(point_batch batch, size_t row)
+{
+    batch.values[row] = INFINITY;
+    if (batch.gradients) {
+        memset(batch.gradients + row * batch.dim, 0, batch.dim * sizeof *batch.gradients);
+    }
+}
+
 typedef struct formula {
     /* Of at least one point. What it allocates is freed for it. */
     kdelb_status (*evaluate)(scope *call, const void *state, point_batch batch);
     const void *state;
     double seconds_per_point;
-    /* Whether it may be given a point that is not finite, and then has no finite value. Such a
-     * formula spares a large batch the pass that would check it. */
-    bool exposes_bad_points;
+    /* Whether it may be shown points outside the domain, or not finite. The latter then have no
+     * finite value, which spares a large batch the pass that would check it. */
+    bool takes_any_point;
 } formula;
 
 struct kdelb_potential {
@@ -53,7 +64,7 @@ struct kdelb_potential {
     target known;
     /* Whether the domain must be tested. A formula with a domain of its own tests that itself. */
     bool is_restricted;
-    panels face_normals; /* the transpose of known.a */
+    panels face_normals; /* the transpose of known.a; empty if the faces are few */
 };
 
 /* Ends a constructor: the new potential takes the scope's memory, and retains `kept` if any. */
@@ -74,8 +85,7 @@ kdelb_status potential_check_dim(scope *call, const char *name, size_t dim);
 
 static inline bool potential_reads_in_place(kdelb_array array)
 {
-    return array.type == KDELB_F64 && (array.cols == 1 || array.col_stride == 1) &&
-           (array.rows == 1 || array.row_stride == (ptrdiff_t)array.cols);
+    return array.type == KDELB_F64 && array_is_row_major(array);
 }
 
 /* A checked array as row-major doubles, in place if it is that already. Refuses NaN and infinity.

@@ -56,14 +56,14 @@ static kdelb_status run_full(scope *call, const void *shared, void *workspace, s
     ALLOCATE(call, slopes, batch.count * (padded + dim));
     double *offsets = slopes + batch.count * padded;
     CPU_SELECT(potential_centre)(batch.points, batch.count, dim, work->f->mean, offsets);
+    panel_product_fn *multiply = CPU_SELECT(panel_product);
     for (size_t col = 0; col < dim; col += PANEL) {
-        CPU_SELECT(panel_product)
-        (&work->f->precision, col / PANEL, offsets, batch.count, slopes + col, padded);
+        multiply(&work->f->precision, col / PANEL, offsets, batch.count, slopes + col, padded);
         TRY(scope_poll(call));
     }
-    half_dot_fn *half_dot = CPU_SELECT(potential_half_dot);
+    dot_fn *dot = CPU_SELECT(potential_dot);
     for (size_t i = 0; i < batch.count; i++) {
-        batch.values[i] = half_dot(offsets + i * dim, slopes + i * padded, dim);
+        batch.values[i] = dot(offsets + i * dim, slopes + i * padded, dim) / 2;
         if (batch.gradients) {
             memcpy(batch.gradients + i * dim, slopes + i * padded, dim * sizeof *slopes);
         }

@@ -145,7 +145,7 @@ static kdelb_status find_constants(scope *call, const logistic *f, const double 
     double norms = 0;
     for (size_t row = 0; row < rows; row++) {
         const double *entries = design + row * dim;
-        const double square = 2 * CPU_SELECT(potential_half_dot)(entries, entries, dim);
+        const double square = CPU_SELECT(potential_dot)(entries, entries, dim);
         squares += square * BOUND_SLACK;
         norms += sqrt(square) * BOUND_SLACK;
     }

@@ -16,9 +16,8 @@ typedef void centre_fn(const double *points, size_t count, size_t dim, const dou
                        double *offsets);
 CPU_DECLARE(centre_fn, potential_centre);
 
-/* Half the dot product. */
-typedef double half_dot_fn(const double *x, const double *y, size_t dim);
-CPU_DECLARE(half_dot_fn, potential_half_dot);
+typedef double dot_fn(const double *x, const double *y, size_t dim);
+CPU_DECLARE(dot_fn, potential_dot);
 
 /* A Gaussian's value for a diagonal precision, and its gradient unless that is null. */
 typedef double diagonal_fn(const double *x, const double *mean, const double *precision, size_t dim,

@@ -48,7 +48,7 @@ void VECTOR_NAME(potential_centre)(const double *points, size_t count, size_t di
     }
 }
 
-double VECTOR_NAME(potential_half_dot)(const double *x, const double *y, size_t dim)
+double VECTOR_NAME(potential_dot)(const double *x, const double *y, size_t dim)
 {
     vec sums = {0};
     size_t axis = 0;
@@ -59,7 +59,7 @@ double VECTOR_NAME(potential_half_dot)(const double *x, const double *y, size_t 
     for (; axis < dim; axis++) {
         sum += x[axis] * y[axis];
     }
-    return sum / 2;
+    return sum;
 }
 
 double VECTOR_NAME(potential_diagonal_gaussian)(const double *x, const double *mean,

@@ -282,6 +282,20 @@ TEST(extreme_points_and_slight_smoothing)
     instance_free(&made);
 }
 
+TEST(a_vast_threshold_leaves_the_first_term_exact)
+{
+    instance made = instance_new(
+        KDELB_HARD_BOX_SMOOTH, 4,
+        (kdelb_hard_options){.threshold = 1e30, .slope = 0.25, .partition = ROW(0, 1, 2, 3)});
+    const answers got = ask(made.f, kdelb_f64((double[]){0.1, 1, -1, 0, -0.75, 1, 1, 0}, 2, 4));
+    assert_relative(got.values[0], 0.1 * 0.1 / 2, 1e-15);
+    assert_relative(got.values[1], 0.25 * 0.75 - 0.25 * 0.25 / 2, 1e-15);
+    assert_memory_equal(got.gradients, ((double[]){0.1, 0, 0, 0, -0.25, 0, 0, 0}),
+                        8 * sizeof(double));
+    instance_free(&made);
+}
+
 RUN_TESTS(CASE(reference_rows), CASE(properties_in_all_three_regimes),
           CASE(long_points_in_any_batch), CASE(blocks_of_one_coordinate),
-          CASE(extreme_points_and_slight_smoothing))
+          CASE(extreme_points_and_slight_smoothing),
+          CASE(a_vast_threshold_leaves_the_first_term_exact))

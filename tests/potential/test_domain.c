@@ -59,6 +59,30 @@ TEST(restrictions_intersect_and_hide_outside_points)
     kdelb_potential_free(f);
 }
 
+TEST(built_in_formulas_with_few_or_many_points_outside)
+{
+    uint64_t seed = 2;
+    const kdelb_array points = normal_array(POINTS, DIM, 1, &seed);
+    const kdelb_array a = normal_array(9, DIM, 1, &seed);
+    const double b[9] = {1, 1, 1, 1, 1, 1, 1, 1, 1};
+    const double no_floor[DIM] = {-INFINITY, -INFINITY, -INFINITY, -INFINITY, -INFINITY};
+    kdelb_potential *f = NULL;
+    assert_ok(kdelb_potential_gaussian(normal_array(1, DIM, 1, &seed), ROW(2), &f));
+    const answers free_answers = ask(f, points);
+    for (size_t faces = 1; faces <= a.rows; faces++) {
+        f = in_polytope(f, some_rows(a, faces - 1, 1), ROW(1));
+        const answers got = ask(f, points);
+        for (size_t at = 0; at < (size_t)POINTS * DIM; at++) {
+            const size_t i = at / DIM;
+            const bool is_inside = is_within(values_of(points) + i * DIM, no_floor, INFINITY,
+                                             some_rows(a, 0, faces), b);
+            assert_true(got.values[i] == (is_inside ? free_answers.values[i] : INFINITY));
+            assert_true(got.gradients[at] == (is_inside ? free_answers.gradients[at] : 0));
+        }
+    }
+    kdelb_potential_free(f);
+}
+
 TEST(the_boundary_is_inside_and_its_neighbour_is_not)
 {
     ledger seen;
@@ -101,4 +125,5 @@ TEST(bad_domains)
 }
 
 RUN_TESTS(CASE(restrictions_intersect_and_hide_outside_points),
+          CASE(built_in_formulas_with_few_or_many_points_outside),
           CASE(the_boundary_is_inside_and_its_neighbour_is_not), CASE(bad_domains))
