@@ -95,7 +95,7 @@ typedef struct kdelb_certificate_info {
     double paper_log10_cap_mass;
 } kdelb_certificate_info;
 
-/* With Z = X_(r+1) - X_(r+2), S is |Z| >= margin in the box, and otherwise the cone
+/* With Z = X_(r+1) - X_(r+2), S is the part of the box with |Z| >= margin, or else the cone
  * |Z| > margin |x|. A margin of zero means the paper's: t in the box, and otherwise t / M. */
 kdelb_status kdelb_hard_certificate(const kdelb_hard *hard, double margin,
                                     kdelb_certificate_info *info);

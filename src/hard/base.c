@@ -39,8 +39,14 @@ static double find_mode(const base_law *law)
     const chain *f = &law->shape.whole;
     double low = 0;
     double high = 2 * (f->radius + f->smoothing + (double)law->shape.dim);
-    for (double middle = high / 2; middle > low && middle < high; middle = (low + high) / 2) {
-        *(is_past_mode(law, middle) ? &high : &low) = middle;
+    double middle = high / 2;
+    while (middle > low && middle < high) {
+        if (is_past_mode(law, middle)) {
+            high = middle;
+        } else {
+            low = middle;
+        }
+        middle = (low + high) / 2;
     }
     return low;
 }

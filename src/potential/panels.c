@@ -5,7 +5,9 @@
 kdelb_status panels_allocate(scope *call, size_t rows, size_t cols, panels *out)
 {
     *out = (panels){.rows = rows, .cols = cols};
-    ALLOCATE(call, out->entries, size_product(rows, pieces_of(cols, PANEL) * PANEL));
+    const size_t all_rows = size_product(rows, pieces_of(cols, PANEL));
+    ALLOCATE(call, out->entries,
+             size_product(size_max(all_rows, all_rows + PANEL_ROWS_AHEAD), PANEL));
     return KDELB_OK;
 }
 

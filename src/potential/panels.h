@@ -10,8 +10,9 @@
 #include "lib/vector/cpu.h"
 
 enum {
-    PANEL = 32,       /* columns of a panel: whole strips on every instruction set */
-    PANEL_POINTS = 48 /* points that meet a panel while it is in cache */
+    PANEL = 32,            /* columns of a panel: whole strips on every instruction set */
+    PANEL_ROWS_AHEAD = 64, /* spare rows after the last panel, for prefetching to point at */
+    PANEL_POINTS = 48      /* points that meet a panel while it is in cache */
 };
 
 /* Of one multiply-add in a product. */

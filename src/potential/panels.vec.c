@@ -12,6 +12,10 @@ SPECIALISED void product_tile(const double *panel, size_t inner, const double *p
 {
     vec sums[TILE][STRIP_VECTORS] = {0};
     for (size_t k = 0; k < inner; k++) {
+        /* The hardware does not fetch ahead for a strip that skips most of each row. */
+        if (width * LANES < PANEL) {
+            __builtin_prefetch(panel + (k + PANEL_ROWS_AHEAD) * PANEL);
+        }
         UNROLL
         for (size_t point = 0; point < height; point++) {
             const vec x = vec_all(points[point * inner + k]);

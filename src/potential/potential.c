@@ -24,7 +24,7 @@ kdelb_status potential_finish(scope *call, const kdelb_potential *contents, cons
 
 kdelb_status potential_check_dim(scope *call, const char *name, size_t dim)
 {
-    REQUIRE(call, dim > 0, "%s leaves no dimensions, but a potential needs at least one", name);
+    REQUIRE(call, dim > 0, "%s gives no dimensions, but a potential needs at least one", name);
     if (dim > MOST_POTENTIAL_DIMENSIONS) {
         return FAIL(call, KDELB_ERROR_LIMIT, "%s asks for %zu dimensions, past the limit of %d",
                     name, dim, MOST_POTENTIAL_DIMENSIONS);

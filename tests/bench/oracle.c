@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 
 #include <kdelb/hard.h>
 
@@ -15,6 +14,7 @@ enum {
     SMALL_DIM = 10,
     MOST_SMALL_POINTS = 32,
     LEARNER_DIM = 10000,
+    MEMORY_MIB = 10, /* the limit for each call */
     DRAWS = 100
 };
 
@@ -97,7 +97,8 @@ static kdelb_oracle *oracle_of(kdelb_potential *potential)
 {
     kdelb_context *context = NULL;
     kdelb_oracle *oracle = NULL;
-    const kdelb_context_options one_thread = {.size = sizeof one_thread, .threads = 1};
+    const kdelb_context_options one_thread = {
+        .size = sizeof one_thread, .threads = 1, .memory_limit = (size_t)MEMORY_MIB << 20};
     check(kdelb_context_new(&one_thread, &context));
     check(kdelb_oracle_new(context, potential, NULL, &oracle));
     kdelb_context_free(context);
@@ -134,19 +135,12 @@ static void overhead(void)
     }
 }
 
-static double peak_megabytes(void)
-{
-    struct rusage usage;
-    getrusage(RUSAGE_SELF, &usage);
-    return (double)usage.ru_maxrss / 1024;
-}
-
 static void algorithms(void)
 {
-    printf("\n### The learner, and %d draws in one round, at d = %d\n\n"
-           "| kind | rounds | queries | learner s | process's peak MiB | sampler s | accepted |\n"
-           "|---|---|---|---|---|---|---|\n",
-           DRAWS, LEARNER_DIM);
+    printf("\n### The learner, and %d draws in one round, at d = %d within %d MiB\n\n"
+           "| kind | rounds | queries | learner s | sampler s | accepted |\n"
+           "|---|---|---|---|---|---|\n",
+           DRAWS, LEARNER_DIM, MEMORY_MIB);
     for (kdelb_hard_kind kind = KDELB_HARD_STRONG; kind <= KDELB_HARD_BOX_LIPSCHITZ; kind++) {
         const batch out = batch_new(DRAWS, LEARNER_DIM);
         kdelb_oracle *oracle = hard_oracle(kind, LEARNER_DIM);
@@ -154,8 +148,8 @@ static void algorithms(void)
         check(kdelb_hard_learn(oracle, kind, NULL, 0, kdelb_f64(out.points, 1, LEARNER_DIM), NULL));
         const double learnt = now();
         const double queries = (double)kdelb_oracle_queries(oracle);
-        printf("| %s | %.0f | %.0f | %.3f | %.0f ", KIND_NAMES[kind],
-               (double)kdelb_oracle_rounds(oracle), queries, learnt - start, peak_megabytes());
+        printf("| %s | %.0f | %.0f | %.3f ", KIND_NAMES[kind], (double)kdelb_oracle_rounds(oracle),
+               queries, learnt - start);
         uint64_t accepted = 0;
         check(kdelb_hard_draw(oracle, kind, NULL, 1, 0, kdelb_f64(out.points, DRAWS, LEARNER_DIM),
                               &accepted));

@@ -142,7 +142,8 @@ TEST(partitions_are_uniform)
     }
     for (size_t i = 0; i < 28; i++) {
         const double share = i % 4 < 3 ? 2.0 / 7 : 1.0 / 7;
-        assert_near((double)counts[i / 4][i % 4], SEEDS * share, 4 * sqrt(SEEDS * share));
+        const size_t count = counts[i / 4][i % 4];
+        assert_near((double)count, SEEDS * share, 4 * sqrt(SEEDS * share));
     }
 }
 

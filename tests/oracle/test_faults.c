@@ -31,7 +31,7 @@ static kdelb_status restrict_and_ask(const kdelb_context *context, void *state)
     status = status ? status : kdelb_potential_box(f[0], ROW(0), ROW(1), &f[1]);
     status = status ? status : kdelb_potential_polytope(f[1], ROW(1, 1), ROW(1), &f[2]);
     status = status ? status : kdelb_oracle_new(context, f[2], NULL, &oracle);
-    for (size_t i = 0; i < COUNT_OF(f); i++) {
+    for (size_t i = 0; i < 3; i++) {
         kdelb_potential_free(f[i]);
     }
     const kdelb_array points = kdelb_view(KDELB_F32, (float[]){2, 2, 0.25F, 0.5F}, 2, 2);

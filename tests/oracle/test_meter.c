@@ -68,7 +68,7 @@ TEST(built_in_potentials_refuse_bad_points_too)
     assert_ok(kdelb_potential_gaussian(ROW(0, 0), kdelb_f64(identity, 2, 2), &kinds[1]));
     assert_ok(kdelb_potential_logistic(ROW(1, 0), ROW(1), INFINITY, &kinds[2]));
     assert_ok(kdelb_potential_box(kinds[2], ROW(0), kdelb_none(), &kinds[3]));
-    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+    for (size_t i = 0; i < 4; i++) {
         watcher seen = {0};
         kdelb_oracle *oracle =
             oracle_for(kinds[i], (kdelb_oracle_options){.observer = watch, .observer_user = &seen});
@@ -212,7 +212,7 @@ TEST(differences_stay_in_the_domain)
     check_differences(oracle, kdelb_f64(x, 5, 2), 2e-9);
     assert_true(asked.points == 25 && asked.least == 0 && asked.greatest_sum == 1);
     double value = 0;
-    double gradient[2];
+    double gradient[2] = {1, 1};
     assert_ok(
         kdelb_oracle_query(oracle, ROW(-1, 0), kdelb_f64(&value, 1, 1), kdelb_f64(gradient, 1, 2)));
     assert_true(value == INFINITY && gradient[0] == 0 && gradient[1] == 0);

@@ -50,7 +50,7 @@ static void check_gaussian(kdelb_array mean, kdelb_array precision, const double
 TEST(gaussians_of_every_shape)
 {
     uint64_t seed = 1;
-    const size_t dims[] = {1, 2, 7, 8, 9, 17, 32, 33, 57, 100};
+    const size_t dims[] = {1, 2, 7, 8, 9, 17, 32, 33, 57, 100, 131};
     for (size_t i = 0; i < COUNT_OF(dims); i++) {
         const size_t dim = dims[i];
         const kdelb_array mean = normal_array(dim, 1, 1, &seed);
