@@ -13,9 +13,8 @@ typedef struct audit {
     atomic_bool has_bad_point;
 } audit;
 
-/* If no hidden link bears on the whole chain's answer, the truncation meets the same conditions
- * for optimality there. Its answer is then the same exactly, and rounding cannot look like a leak.
- */
+/* If no hidden link bears on the whole chain's answer, that answer is optimal for the truncation
+ * too. The two are then equal exactly, and rounding cannot look like a leak. */
 static bool feels_hidden_link(const audit *work, const chain_answer *whole, const chain_term *terms)
 {
     for (size_t i = work->known; whole->weight > 0 && i < work->hard->shape.whole.length; i++) {
@@ -89,8 +88,7 @@ static kdelb_status hard_audit(scope *call, const kdelb_hard *hard, uint64_t rou
     TRY(array_check_shape(call, "points", &points, points.rows, hard->shape.dim));
     audit work = {.hard = hard, .known = hard_truncated(&hard->shape, round).length};
     hard_survey survey = {hard, points.rows, points.data, &work, audit_group};
-    /* The survey finds a NaN or an infinity anyway, so a pass of its own is needed only to name it.
-     */
+    /* The survey finds a NaN or an infinity anyway, so a second pass is only to name it. */
     if (!potential_reads_in_place(points)) {
         TRY(potential_read(call, "points", points, &survey.points));
     }

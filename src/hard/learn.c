@@ -7,7 +7,7 @@
 #include "src/hard/instance.h"
 
 #include "lib/array/check.h"
-#include "lib/array/pack.h"
+#include "lib/array/convert.h"
 #include "lib/numeric/rounding.h"
 
 /* An answer counts if it is within this share of the signal from where it should be. */

@@ -4,8 +4,8 @@
 #include <math.h>
 
 #include "lib/array/check.h"
+#include "lib/array/convert.h"
 #include "lib/array/element.h"
-#include "lib/array/pack.h"
 #include "lib/call/sized.h"
 
 enum {
@@ -205,11 +205,9 @@ static kdelb_status answer_room(scope *call, kdelb_array out, size_t count, doub
 
 static kdelb_status deliver(scope *call, const char *name, const double *answers, kdelb_array out)
 {
-    if (out.type == KDELB_NONE || answers == out.data ||
-        store(call, out, (row_list){.count = out.rows}, 0, out.cols, answers) == KDELB_OK) {
+    if (out.type == KDELB_NONE || answers == out.data) {
         return KDELB_OK;
     }
-    /* The slow conversion fails at the same element, and names the argument. */
     return array_convert(call, kdelb_f64(answers, out.rows, out.cols), name, out);
 }
 

@@ -2,7 +2,7 @@
 #include "src/potential/formula.h"
 
 #include "lib/array/check.h"
-#include "lib/array/pack.h"
+#include "lib/array/convert.h"
 #include "lib/numeric/rounding.h"
 
 /* Fewer faces would leave a panel mostly padding, and are tested one by one. */

@@ -88,8 +88,7 @@ static inline bool potential_reads_in_place(kdelb_array array)
     return array.type == KDELB_F64 && array_is_row_major(array);
 }
 
-/* A checked array as row-major doubles, in place if it is that already. Refuses NaN and infinity.
- */
+/* A checked array as row-major doubles, in place if possible. Refuses NaN and infinity. */
 kdelb_status potential_read(scope *call, const char *name, kdelb_array array, const double **out);
 
 /* An upper bound on the eigenvalues of a finite symmetric matrix, which it destroys. */

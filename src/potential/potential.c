@@ -4,6 +4,7 @@
 #include <lapacke.h>
 
 #include "lib/array/check.h"
+#include "lib/array/convert.h"
 #include "lib/array/pack.h"
 #include "lib/call/sized.h"
 #include "lib/numeric/rounding.h"
@@ -36,20 +37,21 @@ kdelb_status potential_read(scope *call, const char *name, kdelb_array array, co
 {
     const size_t count = array.rows * array.cols;
     *out = array.data;
-    if (potential_reads_in_place(array) && CPU_SELECT(potential_all_finite)(*out, count)) {
+    if (!potential_reads_in_place(array)) {
+        double *copy = NULL;
+        ALLOCATE(call, copy, count);
+        TRY(array_convert(call, array, name, kdelb_f64(copy, array.rows, array.cols)));
+        *out = copy;
+    }
+    if (CPU_SELECT(potential_all_finite)(*out, count)) {
         return KDELB_OK;
     }
-    packed copy;
-    TRY(pack(call, name, array, &copy));
-    *out = copy.values;
-    if (copy.exceeds_double) {
-        TRY(array_convert(call, array, name, kdelb_f64(copy.values, array.rows, array.cols)));
-    }
-    return KDELB_OK;
+    /* Packing also finds each column's range, so it is kept for naming the bad element. */
+    packed unused;
+    return pack(call, name, kdelb_f64(*out, array.rows, array.cols), &unused);
 }
 
-/* Past this order, LAPACK's eigenvalues would take longer than a caller expects of a constructor.
- */
+/* Past this order, LAPACK's eigenvalues take longer than a constructor should. */
 enum {
     MOST_ORDER_FOR_EIGENVALUES = 512
 };

@@ -116,6 +116,11 @@ TEST(outputs_of_any_layout)
     assert_refused(kdelb_oracle_query(oracle, points, values, narrow), KDELB_ERROR_RANGE,
                    "gradients");
     table[4] = 6;
+    const kdelb_array bad = kdelb_view(KDELB_F32, (float[]){0, NAN}, 1, 2);
+    assert_argument(query(oracle, bad), "points has a NaN at row 0, column 1");
+    const kdelb_array wide_and_bad = scratch_array(KDELB_MPFR, 1, 2, 80);
+    mpfr_set_inf(wide_and_bad.data, 1);
+    assert_argument(query(oracle, wide_and_bad), "points has an infinity at row 0, column 0");
     assert_ok(kdelb_oracle_query(oracle, points, values, narrow));
     assert_relative(table[2], 1 + exp(1), 1e-15);
     assert_relative(table[5], exp(2) + exp(3), 1e-15);
