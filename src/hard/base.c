@@ -39,8 +39,14 @@ static double find_mode(const base_law *law)
     const chain *f = &law->shape.whole;
     double low = 0;
     double high = 2 * (f->radius + f->smoothing + (double)law->shape.dim);
-    for (double middle = high / 2; middle > low && middle < high; middle = (low + high) / 2) {
-        *(is_past_mode(law, middle) ? &high : &low) = middle;
+    double middle = high / 2;
+    while (middle > low && middle < high) {
+        if (is_past_mode(law, middle)) {
+            high = middle;
+        } else {
+            low = middle;
+        }
+        middle = (low + high) / 2;
     }
     return low;
 }
@@ -118,7 +124,7 @@ double hard_base_draw(const base_law *law, random_stream *stream, double *point)
     }
     const double radius = draw_radius(law, stream);
     draw_normals(stream, point, dim);
-    const double scale = radius / sqrt(2 * CPU_SELECT(potential_half_dot)(point, point, dim));
+    const double scale = radius / sqrt(CPU_SELECT(potential_dot)(point, point, dim));
     for (size_t j = 0; j < dim; j++) {
         point[j] *= scale;
     }

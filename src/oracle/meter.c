@@ -4,8 +4,8 @@
 #include <math.h>
 
 #include "lib/array/check.h"
+#include "lib/array/convert.h"
 #include "lib/array/element.h"
-#include "lib/array/pack.h"
 #include "lib/call/sized.h"
 
 enum {
@@ -205,11 +205,9 @@ static kdelb_status answer_room(scope *call, kdelb_array out, size_t count, doub
 
 static kdelb_status deliver(scope *call, const char *name, const double *answers, kdelb_array out)
 {
-    if (out.type == KDELB_NONE || answers == out.data ||
-        store(call, out, (row_list){.count = out.rows}, 0, out.cols, answers) == KDELB_OK) {
+    if (out.type == KDELB_NONE || answers == out.data) {
         return KDELB_OK;
     }
-    /* The slow conversion fails at the same element, and names the argument. */
     return array_convert(call, kdelb_f64(answers, out.rows, out.cols), name, out);
 }
 
@@ -220,7 +218,7 @@ static kdelb_status answer(scope *call, kdelb_oracle *oracle, kdelb_array points
     const double seconds = potential_seconds(oracle->potential, queries);
     scope_expect(call, seconds);
     const bool checks_later =
-        oracle->potential->f.exposes_bad_points && potential_reads_in_place(points);
+        oracle->potential->f.takes_any_point && potential_reads_in_place(points);
     batch.points = points.data;
     if (!checks_later) {
         TRY(potential_read(call, "points", points, &batch.points));

@@ -4,6 +4,7 @@
 #include <lapacke.h>
 
 #include "lib/array/check.h"
+#include "lib/array/convert.h"
 #include "lib/array/pack.h"
 #include "lib/call/sized.h"
 #include "lib/numeric/rounding.h"
@@ -24,7 +25,7 @@ kdelb_status potential_finish(scope *call, const kdelb_potential *contents, cons
 
 kdelb_status potential_check_dim(scope *call, const char *name, size_t dim)
 {
-    REQUIRE(call, dim > 0, "%s leaves no dimensions, but a potential needs at least one", name);
+    REQUIRE(call, dim > 0, "%s gives no dimensions, but a potential needs at least one", name);
     if (dim > MOST_POTENTIAL_DIMENSIONS) {
         return FAIL(call, KDELB_ERROR_LIMIT, "%s asks for %zu dimensions, past the limit of %d",
                     name, dim, MOST_POTENTIAL_DIMENSIONS);
@@ -36,20 +37,21 @@ kdelb_status potential_read(scope *call, const char *name, kdelb_array array, co
 {
     const size_t count = array.rows * array.cols;
     *out = array.data;
-    if (potential_reads_in_place(array) && CPU_SELECT(potential_all_finite)(*out, count)) {
+    if (!potential_reads_in_place(array)) {
+        double *copy = NULL;
+        ALLOCATE(call, copy, count);
+        TRY(array_convert(call, array, name, kdelb_f64(copy, array.rows, array.cols)));
+        *out = copy;
+    }
+    if (CPU_SELECT(potential_all_finite)(*out, count)) {
         return KDELB_OK;
     }
-    packed copy;
-    TRY(pack(call, name, array, &copy));
-    *out = copy.values;
-    if (copy.exceeds_double) {
-        TRY(array_convert(call, array, name, kdelb_f64(copy.values, array.rows, array.cols)));
-    }
-    return KDELB_OK;
+    /* Packing also finds each column's range, so it is kept for naming the bad element. */
+    packed unused;
+    return pack(call, name, kdelb_f64(*out, array.rows, array.cols), &unused);
 }
 
-/* Past this order, LAPACK's eigenvalues would take longer than a caller expects of a constructor.
- */
+/* Past this order, LAPACK's eigenvalues take longer than a constructor should. */
 enum {
     MOST_ORDER_FOR_EIGENVALUES = 512
 };
