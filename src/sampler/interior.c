@@ -16,7 +16,7 @@
 
 enum {
     MOST_ORDER = 2048, /* of the least squares problem, so that one step takes about a second */
-    MOST_WEIGHTS = 40,
+    MOST_WEIGHTS = 60,
     MOST_NEWTON_STEPS = 50,
     MOST_HALVINGS = 50,
     LAPACK_BLOCK = 64
@@ -24,7 +24,6 @@ enum {
 
 static const double WEIGHT_GROWTH = 16;
 static const double CENTRED_FALL = 0.05;
-static const double TRAVEL = 1.01;
 /* The term t s has no curvature, so it is lent one that limits a step to this squared over t. That
  * many roundings of the step must stay below a slack, which is at least 1 / t. */
 static const double UNDAMPED_RANGE = 1e6;
@@ -213,24 +212,25 @@ static kdelb_status follow_path(scope *call, search *state)
 {
     const double *widening = &state->point[state->domain->dim];
     double doubt = 0;
-    double last_distance = 0;
     for (size_t weights = 0; weights < MOST_WEIGHTS; weights++) {
         bool is_inside = false;
         TRY(centre(call, state, &is_inside));
         if (is_inside) {
             return KDELB_OK;
         }
-        /* While x still gains on the pull to the origin, a long thin wedge may yet lead inside. */
-        const double distance = 1 + sqrt(squared_distance(state, state->point));
-        const bool is_travelling = distance > TRAVEL * last_distance;
+        /* The walls alone push x no farther than a squared distance of their number. Beyond that it
+         * is following a long thin wedge, so the search goes on at a larger scale. */
+        if (squared_distance(state, state->point) > WEIGHT_GROWTH * state->wall_count) {
+            state->reach *= WEIGHT_GROWTH;
+            state->weight /= WEIGHT_GROWTH;
+            continue;
+        }
         const double gap = state->wall_count / state->weight;
         const double rounding = rounding_of_widening(state);
         doubt = gap + rounding;
-        if (!is_travelling && (gap < CERTAIN_GAP * *widening ||
-                               (*widening < WEIGHT_GROWTH * doubt && WEIGHT_GROWTH / state->weight < rounding))) {
+        if (gap < CERTAIN_GAP * *widening || WEIGHT_GROWTH / state->weight < rounding) {
             break;
         }
-        last_distance = distance;
         state->weight *= WEIGHT_GROWTH;
     }
     REQUIRE(call, !(*widening > WEIGHT_GROWTH * doubt),

@@ -1,5 +1,3 @@
-#include <inttypes.h>
-
 #include "lib/array/check.h"
 #include "lib/array/element.h"
 #include "lib/array/pack.h"

@@ -91,6 +91,12 @@ void schedule_note_progress(const kdelb_sampler *sampler)
                              state->nonfinite > CLIFFS_SEEN * (double)state->iteration;
 }
 
+static bool resolves_values(const kdelb_sampler *sampler)
+{
+    const double size = sampler_greatest_magnitude(sampler->now.values, sampler->count);
+    return FORGIVEN_ROUNDINGS * DOUBLE_ROUNDING * size <= RESOLUTION;
+}
+
 /* The chains have not mixed, or not for long. Longer trajectories help more than more of them. */
 static void lengthen(const kdelb_sampler *sampler, bool is_mixed, bool is_steady)
 {
@@ -115,7 +121,7 @@ void schedule_plan(const kdelb_sampler *sampler, metric_change change, mixing se
     warmup *state = sampler->warmup;
     const bool was_full = state->seen.records == schedule_full_records(sampler, state->wants_dense);
     const bool is_mixed =
-        was_full && seen.apart < MIXED_SHARE && !stragglers_are_stuck(sampler, state->stride);
+        was_full && seen.apart < MIXED_SHARE && resolves_values(sampler) && !stragglers_are_stuck(sampler, state->stride);
     const bool is_near = change.greatest < NEAR_CHANGE;
     const bool is_steady = is_near && change.typical < STEADY_CHANGE &&
                            fabs(log(seen.widest / state->widest)) < 2 * STEADY_CHANGE;
@@ -126,7 +132,7 @@ void schedule_plan(const kdelb_sampler *sampler, metric_change change, mixing se
     state->windows++;
     state->has_mixed = is_mixed;
     state->wants_dense |= turns_dense;
-    state->widest = fmin(fmax(seen.widest, 1 / GREATEST_WIDTH), GREATEST_WIDTH);
+    state->widest = fmin(fmax(seen.widest, 1), GREATEST_WIDTH);
     const bool has_arrived = is_near || is_mixed || state->stalled >= PATIENCE;
     if (!has_arrived) {
         state->step = (tuner){.value = usual_step(sampler->dim)};
@@ -173,11 +179,10 @@ kdelb_status schedule_check_resolution(scope *call, const kdelb_sampler *sampler
                     "up to %g: centre the variables",
                     sampler_greatest_magnitude(sampler->now.points, sampler->dim));
     }
-    const double size = sampler_greatest_magnitude(sampler->now.values, sampler->count);
-    if (FORGIVEN_ROUNDINGS * DOUBLE_ROUNDING * size > RESOLUTION) {
+    if (!resolves_values(sampler)) {
         return FAIL(call, KDELB_ERROR_ACCURACY,
                     "f is about %g, too large for doubles to resolve the density: it may be improper, or "
-                    "need a constant subtracted", size);
+                    "need a constant subtracted", sampler->now.values[0]);
     }
     return KDELB_OK;
 }

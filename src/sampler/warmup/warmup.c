@@ -1,9 +1,6 @@
 /* Each phase does one thing that cannot be interrupted halfway, and names the next. */
 #include "src/sampler/warmup/warmup.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-
 #include "src/sampler/warmup/schedule.h"
 #include "src/sampler/warmup/stragglers.h"
 #include "src/sampler/warp.h"
@@ -184,7 +181,6 @@ static kdelb_status close_window(scope *call, kdelb_sampler *sampler)
     mixing mixed;
     TRY(window_learn(call, seen, state->wants_dense, &sampler->map, &change));
     TRY(window_assess(call, seen, &mixed));
-    if (getenv("KDELB_TRACE")) fprintf(stderr, "w%zu rec %zu stride %zu grads %lu step %.3g hop %.3g leap %.1f/%.0f change %.2f %.2f widest %.3g apart %.2f dense %d rank %zu cliffs %.2f f %.4g sd %.3g\n", state->windows, seen->records, state->stride, sampler->dynamics->gradients, state->step.value, state->hop.value, sampler->dynamics->leapfrogs, state->most_leapfrogs, change.greatest, change.typical, mixed.widest, mixed.apart, sampler->map.is_dense, sampler->map.rank, state->nonfinite/(double)state->iteration, sampler->now.values[0], sqrt(sampler->greatest_variance));
     schedule_plan(sampler, change, mixed);
     return KDELB_OK;
 }
