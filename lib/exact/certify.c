@@ -11,11 +11,16 @@ enum {
     MOST_GROWTH = 8
 };
 
+size_t certify_first_bits(size_t wanted_bits)
+{
+    return wanted_bits == EXACT ? EXACT : 64 * pieces_of(wanted_bits + GUARD_BITS, 64) - 1;
+}
+
 kdelb_status certify(scope *call, size_t wanted_bits, attempt_fn *attempt, const void *problem)
 {
     const size_t limit =
         size_min(MOST_GROWTH * wanted_bits + MOST_EXTRA_BITS, (size_t)2 * MOST_BITS);
-    size_t bits = wanted_bits == EXACT ? EXACT : 64 * pieces_of(wanted_bits + GUARD_BITS, 64) - 1;
+    size_t bits = certify_first_bits(wanted_bits);
     for (; bits <= limit; bits = 2 * bits + 1) {
         const size_t mark = memory_mark(call);
         bool met = true;

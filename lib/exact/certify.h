@@ -13,6 +13,9 @@ typedef kdelb_status attempt_fn(scope *call, const void *problem, size_t bits, b
  * What an attempt allocates is freed after it. */
 kdelb_status certify(scope *call, size_t wanted_bits, attempt_fn *attempt, const void *problem);
 
+/* The precision of the first attempt. */
+size_t certify_first_bits(size_t wanted_bits);
+
 /* Whether storing x in an element of `bits` bits would be within one ulp. Always so for a defined
  * exact x. */
 bool interval_within_ulp(const interval *x, size_t bits);

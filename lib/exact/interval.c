@@ -1,4 +1,7 @@
-/* Storage, comparison and arithmetic. Transcendental functions are in interval_functions.c. */
+/* Storage and arithmetic. Calls to read a sign would cost as much as a short product, so this file
+ * takes MPFR's macros. */
+#undef MPFR_USE_NO_MACRO
+
 #include "lib/exact/interval.h"
 
 #include "lib/call/memory.h"
@@ -115,50 +118,6 @@ bool interval_is_zero(const interval *x)
     return x->is_exact ? mpq_sgn(x->ratio) == 0 : mpfr_zero_p(x->low) && mpfr_zero_p(x->high);
 }
 
-/* The sign of one end less `bound`; `unknown` where there is no such end. */
-static int compare_end(const interval *x, bool upper, double bound, int unknown)
-{
-    if (x->is_undefined) {
-        return unknown;
-    }
-    if (x->is_exact) {
-        MPFR_DECL_INIT(limit, 53);
-        mpfr_set_d(limit, bound, MPFR_RNDN);
-        return -mpfr_cmp_q(limit, x->ratio);
-    }
-    mpfr_srcptr end = upper ? x->high : x->low;
-    return mpfr_nan_p(end) ? unknown : mpfr_cmp_d(end, bound);
-}
-
-bool interval_above(const interval *x, double bound)
-{
-    return compare_end(x, false, bound, -1) > 0;
-}
-
-bool interval_at_least(const interval *x, double bound)
-{
-    return compare_end(x, false, bound, -1) >= 0;
-}
-
-bool interval_at_most(const interval *x, double bound)
-{
-    return compare_end(x, true, bound, 1) <= 0;
-}
-
-double interval_to_double(const interval *x)
-{
-    MPFR_DECL_INIT(value, 53);
-    if (x->is_undefined) {
-        mpfr_set_nan(value);
-    } else if (x->is_exact) {
-        mpfr_set_q(value, x->ratio, MPFR_RNDN);
-    } else {
-        mpfr_add(value, x->low, x->high, MPFR_RNDN);
-        mpfr_div_2ui(value, value, 1, MPFR_RNDN);
-    }
-    return mpfr_get_d(value, MPFR_RNDN);
-}
-
 void interval_negate(interval *out, const interval *x)
 {
     interval_set(out, x);
@@ -261,6 +220,12 @@ void interval_multiply(interval *out, const interval *x, const interval *y)
     }
     if (out->is_exact) {
         apply_exact(mpq_mul, out, x, y);
+        return;
+    }
+    if (!mpfr_signbit(x->low) && !mpfr_signbit(y->low)) {
+        mpfr_mul(out->low, x->low, y->low, MPFR_RNDD);
+        mpfr_mul(out->high, x->high, y->high, MPFR_RNDU);
+        check_ends(out);
         return;
     }
     const interval *first = straddles_zero(y) ? y : x;

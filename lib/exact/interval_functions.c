@@ -44,6 +44,44 @@ void interval_exp(interval *out, const interval *x)
     }
 }
 
+/* For a function that is zero at zero and irrational at every other ratio: returns whether there
+ * is an interval left to work on. */
+static bool set_unless_zero(interval *out, const interval *x)
+{
+    interval_set(out, x);
+    if (interval_is_zero(out)) {
+        return false;
+    }
+    out->is_undefined |= out->is_exact;
+    return !out->is_undefined;
+}
+
+typedef int mpfr_function(mpfr_ptr, mpfr_srcptr, mpfr_rnd_t);
+
+/* Applies a function whose slope is at most 1 in size, with one evaluation for both ends. */
+static void apply_contraction(mpfr_function *function, interval *x)
+{
+    mpfr_sub(x->spare, x->high, x->low, MPFR_RNDU);
+    close_above(x, function(x->low, x->low, MPFR_RNDD));
+    interval_widen(x, x->spare);
+    x->is_undefined = mpfr_nan_p(x->low);
+}
+
+void interval_expm1(interval *out, const interval *x)
+{
+    if (set_unless_zero(out, x)) {
+        mpfr_expm1(out->low, out->low, MPFR_RNDD);
+        mpfr_expm1(out->high, out->high, MPFR_RNDU);
+    }
+}
+
+void interval_sin(interval *out, const interval *x)
+{
+    if (set_unless_zero(out, x)) {
+        apply_contraction(mpfr_sin, out);
+    }
+}
+
 /* Copies x without its negative part, and returns whether there is an interval to work on. */
 static bool set_positive_part(interval *out, const interval *x)
 {
@@ -69,6 +107,14 @@ void interval_log(interval *out, const interval *x)
         interval_set_integer(out, 0);
     } else {
         out->is_undefined = true;
+    }
+}
+
+void interval_log1p(interval *out, const interval *x)
+{
+    if (set_unless_zero(out, x) && set_positive_part(out, out)) {
+        mpfr_log1p(out->low, out->low, MPFR_RNDD);
+        mpfr_log1p(out->high, out->high, MPFR_RNDU);
     }
 }
 
@@ -104,32 +150,65 @@ static bool power_of_ratio(mpq_ptr x, double exponent)
     return true;
 }
 
-/* Multiples of a half go through a square root, many times faster than the general power. */
-static void power_of_end(mpfr_ptr end, double exponent, mpfr_rnd_t rounding)
+/* Raises an end to a multiple of a half by squaring, many times faster than the general power. */
+static void power_by_squaring(mpfr_ptr end, double exponent, mpfr_rnd_t rounding, mpfr_ptr base)
 {
-    const double twice = 2 * exponent;
-    if (twice != floor(twice) || fabs(twice) > MOST_BITS) {
-        MPFR_DECL_INIT(power, 53);
-        mpfr_set_d(power, exponent, MPFR_RNDN);
-        mpfr_pow(end, end, power, rounding);
-    } else if (exponent == floor(exponent)) {
-        mpfr_pow_si(end, end, (long)exponent, rounding);
+    const mpfr_rnd_t inner = (rounding == MPFR_RNDU) == (exponent > 0) ? MPFR_RNDU : MPFR_RNDD;
+    const bool is_whole = exponent == floor(exponent);
+    const unsigned long power = (unsigned long)fabs(is_whole ? exponent : 2 * exponent);
+    if (!is_whole) {
+        mpfr_sqrt(end, end, inner);
+    }
+    if (power & (power - 1)) {
+        mpfr_set(base, end, inner);
+    }
+    for (int bit = 62 - __builtin_clzl(power); bit >= 0; bit--) {
+        mpfr_sqr(end, end, inner);
+        if (power >> bit & 1) {
+            mpfr_mul(end, end, base, inner);
+        }
+    }
+    if (exponent < 0) {
+        mpfr_set_ui(base, 1, rounding);
+        mpfr_div(end, base, end, rounding);
+    }
+}
+
+static void general_power(interval *x, double exponent)
+{
+    MPFR_DECL_INIT(power, 53);
+    MPFR_DECL_INIT(spread, 53);
+    mpfr_set_d(power, exponent, MPFR_RNDN);
+    /* The results' ratio is at most exp(spread), and so 1 + 2 spread if that is at most 1. */
+    mpfr_sub(spread, x->high, x->low, MPFR_RNDA);
+    mpfr_div(spread, spread, exponent > 0 ? x->low : x->high, MPFR_RNDA);
+    mpfr_mul(spread, spread, power, MPFR_RNDA);
+    const int rounding = mpfr_pow(x->low, x->low, power, MPFR_RNDD);
+    if (mpfr_number_p(spread) && mpfr_cmpabs_ui(spread, 1) <= 0) {
+        close_above(x, rounding);
+        mpfr_mul_2ui(spread, spread, 1, MPFR_RNDU);
+        mpfr_fma(x->high, x->high, spread, x->high, MPFR_RNDU);
     } else {
-        mpfr_sqrt(end, end, (rounding == MPFR_RNDU) == (exponent > 0) ? MPFR_RNDU : MPFR_RNDD);
-        mpfr_pow_si(end, end, (long)twice, rounding);
+        mpfr_pow(x->high, x->high, power, MPFR_RNDU);
     }
 }
 
 void interval_power(interval *out, const interval *x, double exponent)
 {
-    if (set_positive_part(out, x)) {
-        if (exponent < 0) {
-            mpfr_swap(out->low, out->high);
-        }
-        power_of_end(out->low, exponent, MPFR_RNDD);
-        power_of_end(out->high, exponent, MPFR_RNDU);
-    } else if (!out->is_undefined) {
-        out->is_undefined = !power_of_ratio(out->ratio, exponent);
+    if (!set_positive_part(out, x)) {
+        out->is_undefined = out->is_undefined || !power_of_ratio(out->ratio, exponent);
+        return;
+    }
+    if (exponent < 0) {
+        mpfr_swap(out->low, out->high);
+    }
+    if (exponent == 0) {
+        interval_set_integer(out, 1);
+    } else if (2 * exponent == floor(2 * exponent) && fabs(exponent) < MOST_BITS) {
+        power_by_squaring(out->low, exponent, MPFR_RNDD, out->spare);
+        power_by_squaring(out->high, exponent, MPFR_RNDU, out->spare);
+    } else {
+        general_power(out, exponent);
     }
 }
 

@@ -2,7 +2,8 @@
 #ifndef KDELB_SRC_EXACT_PAIR_H
 #define KDELB_SRC_EXACT_PAIR_H
 
-#include "src/kernel/frame.h"
+#include "src/kernel/exact_lattice.h"
+#include "src/kernel/rounded_points.h"
 
 enum {
     MOST_EXACT_COVARIANCE_DIMENSIONS = 128
@@ -29,8 +30,19 @@ typedef struct exact_pair {
     interval *mixing, *axis_weights;
     interval *u, *exponent, *factor; /* the result is factor * exp(exponent) */
     interval *scratch;
-    kdelb_array custom_u, custom_value;
+    interval *scale;
     struct exact_pair *rational; /* settles what no precision can: equal coordinates, and an edge */
+
+    /* Optional. With these, `apart` is set only if it is needed. */
+    const rounded_points *sources;
+    rounded_points rounded_target;
+    size_t rounded_row;
+    bool needs_apart;
+
+    /* A custom profile's values for some sources of one target. It is asked ahead for the sources
+     * before `sources_end`, which is zero at first. */
+    kdelb_array custom_u, custom_value;
+    size_t custom_target, custom_first, custom_count, sources_end;
 } exact_pair;
 
 /* `result_type` decides the type that a custom profile is called with. */
@@ -39,6 +51,14 @@ kdelb_status exact_pair_new(scope *call, const pairing *pairs, const exact_metri
 
 /* Estimated seconds for one evaluation. */
 double exact_pair_seconds(size_t dim, size_t bits);
+
+/* Rounds the sources at the pair's precision, for any number of pairs to share. */
+kdelb_status exact_pair_round_sources(scope *call, exact_pair *pair, rounded_points *out);
+kdelb_status exact_pair_share_sources(scope *call, exact_pair *pair, const rounded_points *sources);
+
+/* Sets a new array to the kernel's value at each level, or to null if one is of extreme size. */
+kdelb_status exact_pair_tabulate(scope *call, exact_pair *pair, const exact_lattice *lattice,
+                                 const interval **out);
 
 /* Sets `apart` and `u`. */
 void exact_pair_place(exact_pair *pair, size_t target, size_t source);

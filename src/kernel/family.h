@@ -65,6 +65,26 @@ enum {
     FAMILY_SCRATCH = 4
 };
 
+/* The ways to choose a counting matrix's nodes; src/counting/nodes.c defines them. */
+typedef enum node_rule {
+    NODES_GRID,
+    NODES_REFLECTED_GRID,
+    NODES_EVEN_IN_VALUE,
+    NODES_CHEBYSHEV,
+    NODES_CHEBYSHEV_IN_VALUE,
+    NODES_CHEBYSHEV_IN_RADIUS,
+    NODES_CHEBYSHEV_RATIONAL,
+    NODES_STAIRCASE
+} node_rule;
+
+/* What a counting matrix f(c_l + alpha_l p) may rely on. All zeros suit any profile. */
+typedef struct counting_traits {
+    node_rule paper_nodes, best_nodes;
+    bool is_exponential; /* f(u) = exp(-u) */
+    bool is_binomial;    /* f(u) is a negative power of 1 + u */
+    double cauchy_power; /* f(u) = 1 / (1 + u^cauchy_power); zero if it is not of that form */
+} counting_traits;
+
 /* All that differs between families. A null entry is something that the family does not have. */
 typedef struct family_row {
     kdelb_family id;
@@ -95,6 +115,9 @@ typedef struct family_row {
     /* Completes that series, given its first coefficient f(u). */
     kdelb_status (*series)(scope *call, const kdelb_kernel *kernel, const interval *u, size_t count,
                            interval *coefficients, interval *scratch);
+    /* Whether the series about an analytic `centre` converges to f from there to `end`. Null if it
+     * always does. */
+    bool (*series_reaches)(double shape, double centre, double end);
 
     /* The same series in double, for multipole expansions. Coefficient j is within 8 j + 100
      * roundings of sizes[j], the rounding of u included. */
@@ -106,6 +129,11 @@ typedef struct family_row {
     bool (*log_volume)(double shape, size_t dim, interval *out, interval *scratch);
     /* Draws ln r for a point whose density is proportional to f. */
     double (*draw_log_radius)(double shape, size_t dim, random_stream *stream);
+
+    counting_traits (*counting)(const kdelb_kernel *kernel);
+    /* The paper's bound on tau for its own nodes; false outside its hypotheses. */
+    bool (*tau_bound)(const kdelb_kernel *kernel, size_t max_distance, interval *out,
+                      interval *scratch);
 
     const struct approximation_row *approximation;
 } family_row;

@@ -3,10 +3,6 @@
 #include "lib/array/element.h"
 #include "lib/exact/certify.h"
 
-enum {
-    MOST_COEFFICIENTS = 10000
-};
-
 kdelb_status kernel_series(scope *call, const kdelb_kernel *kernel, const interval *u, size_t count,
                            interval **out)
 {
@@ -66,9 +62,9 @@ static kdelb_status kernel_taylor(scope *call, const kdelb_kernel *kernel, doubl
         return FAIL(call, KDELB_ERROR_UNSUPPORTED, "a %s kernel has no Taylor series", row->name);
     }
     TRY(array_check_output(call, "out", &out, out.rows == 1 ? out.cols : out.rows, 1));
-    if (out.rows > MOST_COEFFICIENTS) {
+    if (out.rows > MOST_TAYLOR_COEFFICIENTS) {
         return FAIL(call, KDELB_ERROR_LIMIT, "out has %zu coefficients, past the limit of %d",
-                    out.rows, MOST_COEFFICIENTS);
+                    out.rows, MOST_TAYLOR_COEFFICIENTS);
     }
     REQUIRE(call, isfinite(centre) && (centre >= 0 || row->geometry == GEOMETRY_DOT),
             "centre is %g, outside the profile's domain", centre);

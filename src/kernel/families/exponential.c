@@ -100,6 +100,29 @@ static double laplacian_log_radius(double shape, size_t dim, random_stream *stre
     return random_log_gamma(stream, (double)dim);
 }
 
+static counting_traits counting(const kdelb_kernel *kernel)
+{
+    (void)kernel;
+    return (counting_traits){.paper_nodes = NODES_EVEN_IN_VALUE,
+                             .best_nodes = NODES_CHEBYSHEV_IN_VALUE,
+                             .is_exponential = true};
+}
+
+/* Theorem 5.1: (5 e / (1 - exp(-B / D)))^D. */
+static bool tau_bound(const kdelb_kernel *kernel, size_t max_distance, interval *out,
+                      interval *scratch)
+{
+    interval_set_double(scratch, -kernel->scale);
+    interval_divide_double(scratch, scratch, greater((double)max_distance, 1));
+    interval_expm1(scratch, scratch);
+    interval_set_integer(out, 1);
+    interval_exp(out, out);
+    interval_multiply_double(out, out, -5);
+    interval_divide(out, out, scratch);
+    interval_power(out, out, (double)max_distance);
+    return true;
+}
+
 const family_row GAUSSIAN_FAMILY = {
     .id = KDELB_KERNEL_GAUSSIAN,
     .name = "Gaussian",
@@ -114,6 +137,8 @@ const family_row GAUSSIAN_FAMILY = {
     .series = series,
     .log_volume = gaussian_log_volume,
     .draw_log_radius = gaussian_log_radius,
+    .counting = counting,
+    .tau_bound = tau_bound,
     .approximation = &DECAY_APPROXIMATION,
 };
 
@@ -132,6 +157,8 @@ const family_row LAPLACIAN_FAMILY = {
     .series = series,
     .log_volume = laplacian_log_volume,
     .draw_log_radius = laplacian_log_radius,
+    .counting = counting,
+    .tau_bound = tau_bound,
     .approximation = &DECAY_APPROXIMATION,
 };
 

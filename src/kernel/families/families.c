@@ -33,6 +33,15 @@ void apply_cauchy_bound(double greatest, double radius, size_t count, line_bound
     }
 }
 
+void set_smooth_tau_bound(double power, size_t max_distance, interval *out)
+{
+    interval_set_integer(out, 1);
+    interval_exp(out, out);
+    interval_multiply_double(out, out, 7);
+    interval_power(out, out, 2 * (double)max_distance);
+    interval_power(out, out, power);
+}
+
 void set_log_gaussian_volume(size_t dim, interval *out)
 {
     interval_set_pi(out);

@@ -24,6 +24,9 @@ void binomial_series(const interval *base, double direction, const interval *exp
  * complex disc of this radius. */
 void apply_cauchy_bound(double greatest, double radius, size_t count, line_bound *bounds);
 
+/* Sets `out` to (7 e)^(2 power D), the heart of the bounds on tau for slowly decaying kernels. */
+void set_smooth_tau_bound(double power, size_t max_distance, interval *out);
+
 /* Sets `out` to (dim / 2) ln pi, the log volume of the Gaussian and a factor of the others. */
 void set_log_gaussian_volume(size_t dim, interval *out);
 /* Adds sign * ln Gamma(first + second), with the sum taken exactly. */

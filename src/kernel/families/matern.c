@@ -109,6 +109,13 @@ static kdelb_status series(scope *call, const kdelb_kernel *kernel, const interv
     return KDELB_OK;
 }
 
+/* The series converges even at the branch point, zero. */
+static bool series_reaches(double shape, double centre, double end)
+{
+    (void)shape;
+    return end <= 2 * centre;
+}
+
 /* Each derivative in u is -1/2 times the next of g(m) = r^m K_m(r), which satisfy
  * u g(m - 1) = g(m + 1) - 2 m g(m), with no cancellation once m is negative. */
 static void fast_series(double shape, double u, size_t count, double *coefficients, double *sizes)
@@ -193,6 +200,14 @@ static double draw_log_radius(double shape, size_t dim, random_stream *stream)
     return random_log_gamma(stream, (double)(dim + random_index(stream, cumulative, 3)));
 }
 
+/* The kernel is positive definite, so the paper reflects it. */
+static counting_traits counting(const kdelb_kernel *kernel)
+{
+    (void)kernel;
+    return (counting_traits){.paper_nodes = NODES_REFLECTED_GRID,
+                             .best_nodes = NODES_CHEBYSHEV_IN_RADIUS};
+}
+
 const family_row MATERN_FAMILY = {
     .id = KDELB_KERNEL_MATERN,
     .name = "Matern",
@@ -206,9 +221,11 @@ const family_row MATERN_FAMILY = {
     .enclose = enclose,
     .is_analytic_at = is_analytic_at,
     .series = series,
+    .series_reaches = series_reaches,
     .fast_series = fast_series,
     .line_bounds = line_bounds,
     .log_volume = log_volume,
     .draw_log_radius = draw_log_radius,
+    .counting = counting,
     .approximation = &MATERN_APPROXIMATION,
 };

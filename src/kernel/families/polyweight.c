@@ -61,6 +61,15 @@ static kdelb_status series(scope *call, const kdelb_kernel *kernel, const interv
     return KDELB_OK;
 }
 
+/* No series crosses the edge. A whole shape's is finite, and the others' reach as far as the edge is. */
+static bool series_reaches(double shape, double centre, double end)
+{
+    if (centre > 1) {
+        return end >= 1;
+    }
+    return (shape > 0 ? end <= 1 : end < 1) && (shape == floor(shape) || centre - end <= 1 - centre);
+}
+
 /* pi^(d/2) Gamma(shape + 1) / Gamma(shape + 1 + d/2). */
 static bool log_volume(double shape, size_t dim, interval *out, interval *scratch)
 {
@@ -75,6 +84,13 @@ static double draw_log_radius(double shape, size_t dim, random_stream *stream)
 {
     const double part = random_log_gamma(stream, (double)dim / 2);
     return -log1p(exp(random_log_gamma(stream, shape + 1) - part)) / 2;
+}
+
+/* An edge that the distances can reach tells them apart far better than smooth decay does. */
+static counting_traits counting(const kdelb_kernel *kernel)
+{
+    return (counting_traits){.paper_nodes = NODES_GRID,
+                             .best_nodes = kernel->scale > 1 ? NODES_STAIRCASE : NODES_CHEBYSHEV};
 }
 
 const family_row POLYWEIGHT_FAMILY = {
@@ -92,7 +108,9 @@ const family_row POLYWEIGHT_FAMILY = {
     .enclose = enclose,
     .is_analytic_at = is_analytic_at,
     .series = series,
+    .series_reaches = series_reaches,
     .log_volume = log_volume,
     .draw_log_radius = draw_log_radius,
+    .counting = counting,
     .approximation = &POLYWEIGHT_APPROXIMATION,
 };

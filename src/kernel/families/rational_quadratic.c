@@ -55,6 +55,12 @@ static kdelb_status series(scope *call, const kdelb_kernel *kernel, const interv
     return KDELB_OK;
 }
 
+static bool series_reaches(double shape, double centre, double end)
+{
+    (void)shape;
+    return end - centre < 1 + centre;
+}
+
 static void fast_series(double shape, double u, size_t count, double *coefficients, double *sizes)
 {
     const double inverse = 1 / (1 + u);
@@ -97,6 +103,25 @@ static double draw_log_radius(double shape, size_t dim, random_stream *stream)
     return (numerator - random_log_gamma(stream, shape - (double)dim / 2)) / 2;
 }
 
+static counting_traits counting(const kdelb_kernel *kernel)
+{
+    return (counting_traits){.paper_nodes = NODES_REFLECTED_GRID,
+                             .best_nodes = NODES_CHEBYSHEV_RATIONAL,
+                             .is_binomial = true,
+                             .cauchy_power = kernel->shape == 1};
+}
+
+/* Theorem 6.4: 2^shape (7 e)^(2 D). */
+static bool tau_bound(const kdelb_kernel *kernel, size_t max_distance, interval *out,
+                      interval *scratch)
+{
+    set_smooth_tau_bound(1, max_distance, out);
+    interval_set_integer(scratch, 2);
+    interval_power(scratch, scratch, kernel->shape);
+    interval_multiply(out, out, scratch);
+    return kernel->scale == 1 && kernel->shape >= 1;
+}
+
 static const family_row SLOPE_FAMILY = {
     .profile = PROFILE_RATIONAL,
     .shape_offset = 1,
@@ -120,9 +145,12 @@ const family_row RATIONAL_QUADRATIC_FAMILY = {
     .enclose = enclose,
     .is_analytic_at = is_analytic_everywhere,
     .series = series,
+    .series_reaches = series_reaches,
     .fast_series = fast_series,
     .line_bounds = line_bounds,
     .log_volume = log_volume,
     .draw_log_radius = draw_log_radius,
+    .counting = counting,
+    .tau_bound = tau_bound,
     .approximation = &RATIONAL_APPROXIMATION,
 };

@@ -113,6 +113,16 @@ static kdelb_status series(scope *call, const kdelb_kernel *kernel, const interv
     return KDELB_OK;
 }
 
+/* The nearest poles are on the unit circle at the angle pi / shape. A fractional shape has a branch
+ * point at zero, where its series still converges. */
+static bool series_reaches(double shape, double centre, double end)
+{
+    const double reach = fabs(end - centre);
+    const double to_pole_squared = 1 + centre * (centre - 2 * cos(M_PI / shape));
+    return (shape < 1 || reach * reach < to_pole_squared) &&
+           (shape == floor(shape) || reach <= centre);
+}
+
 /* The same reciprocal. Its terms may cancel, so their sizes follow a recurrence of their own. */
 static void fast_series(double shape, double u, size_t count, double *coefficients, double *sizes)
 {
@@ -219,6 +229,23 @@ static double draw_log_radius(double shape, size_t dim, random_stream *stream)
     return (numerator - random_log_gamma(stream, 1 - share)) / (2 * shape);
 }
 
+static counting_traits counting(const kdelb_kernel *kernel)
+{
+    return (counting_traits){.paper_nodes = NODES_GRID,
+                             .best_nodes = NODES_CHEBYSHEV_RATIONAL,
+                             .is_binomial = kernel->shape == 1,
+                             .cauchy_power = kernel->shape};
+}
+
+/* Theorem 5.6: (7 e)^(2 shape D). */
+static bool tau_bound(const kdelb_kernel *kernel, size_t max_distance, interval *out,
+                      interval *scratch)
+{
+    (void)scratch;
+    set_smooth_tau_bound(kernel->shape, max_distance, out);
+    return kernel->scale == 1 && kernel->shape >= 1;
+}
+
 const family_row STUDENT_FAMILY = {
     .id = KDELB_KERNEL_STUDENT,
     .name = "Student",
@@ -233,9 +260,12 @@ const family_row STUDENT_FAMILY = {
     .enclose = enclose,
     .is_analytic_at = is_analytic_at,
     .series = series,
+    .series_reaches = series_reaches,
     .fast_series = fast_series,
     .line_bounds = line_bounds,
     .log_volume = log_volume,
     .draw_log_radius = draw_log_radius,
+    .counting = counting,
+    .tau_bound = tau_bound,
     .approximation = &STUDENT_APPROXIMATION,
 };
