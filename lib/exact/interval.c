@@ -55,13 +55,14 @@ static bool defined_from(interval *out, const interval *x, const interval *y)
 
 void interval_set(interval *out, const interval *x)
 {
+    const bool is_undefined = x->is_undefined;
     if (x->is_exact) {
         interval_set_ratio(out, x->ratio);
     } else {
         mpfr_set(out->low, x->low, MPFR_RNDD);
         mpfr_set(out->high, x->high, MPFR_RNDU);
     }
-    out->is_undefined = x->is_undefined;
+    out->is_undefined = is_undefined;
 }
 
 void interval_set_double(interval *out, double x)

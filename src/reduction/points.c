@@ -1,10 +1,13 @@
 #include "src/reduction/points.h"
 
-#include "lib/array/element.h"
+#include <math.h>
+
+#include "lib/array/check.h"
+#include "lib/array/integer.h"
 #include "lib/array/pack.h"
 #include "lib/call/memory.h"
 #include "lib/call/parallel.h"
-#include "src/kernel/frame.h"
+
 
 static const double SECONDS_PER_AXIS = 0.05e-9;
 
@@ -21,33 +24,21 @@ kdelb_status whole_points_check(scope *call, kdelb_array x, kdelb_array y)
 
 /* One of the two arrays, as doubles if those are exact. */
 typedef struct given_points {
-    const char *name;
     kdelb_array array;
     packed doubles;
     bool is_double;
 } given_points;
 
-static bool is_whole(const given_points *points, size_t row, size_t axis)
-{
-    if (points->is_double) {
-        const double value = points->doubles.values[row * points->array.cols + axis];
-        return value == floor(value);
-    }
-    const void *element = element_at(points->array, row, axis);
-    return points->array.type == KDELB_MPFR  ? mpfr_integer_p(element)
-           : points->array.type == KDELB_MPQ ? mpz_cmp_ui(mpq_denref((mpq_srcptr)element), 1) == 0
-                                             : true;
-}
-
 static kdelb_status read_given(scope *call, const char *name, kdelb_array array, given_points *out)
 {
-    *out = (given_points){.name = name, .array = array};
+    interval *exact = NULL;
+    *out = (given_points){.array = array};
     TRY(pack(call, name, array, &out->doubles));
+    TRY(intervals_new(call, 1, EXACT, &exact));
     out->is_double = !out->doubles.residuals && !out->doubles.exceeds_double;
-    for (size_t row = 0; row < array.rows; row++) {
-        for (size_t axis = 0; axis < array.cols; axis++) {
-            REQUIRE(call, is_whole(out, row, axis), "%s is not a whole number at row %zu, column %zu",
-                    name, row, axis);
+    for (size_t at = 0; !element_is_integer(array.type) && at < array.rows * array.cols; at++) {
+        if (!out->is_double || out->doubles.values[at] != floor(out->doubles.values[at])) {
+            TRY(integer_read(call, name, array, at / array.cols, at % array.cols, exact));
         }
     }
     return KDELB_OK;
@@ -64,15 +55,11 @@ static double difference(const given_points *a, size_t a_row, const given_points
     element_enclose(a->array, a_row, axis, &exact[0]);
     element_enclose(b->array, b_row, axis, &exact[1]);
     interval_subtract(exact, &exact[0], &exact[1]);
-    return interval_to_double(exact);
+    return exact->is_undefined ? INFINITY : interval_to_double(exact);
 }
 
 static kdelb_status refuse_pair(scope *call, size_t i, size_t j, double distance, size_t limit)
 {
-    if (isnan(distance)) {
-        return FAIL(call, KDELB_ERROR_LIMIT, "row %zu of x or row %zu of y takes over %d bits", i, j,
-                    MOST_BITS);
-    }
     return FAIL(call, KDELB_ERROR_ARGUMENT,
                 "row %zu of x and row %zu of y are at squared distance %.15g, above D = %zu", i, j,
                 distance, limit);
@@ -102,7 +89,7 @@ static kdelb_status move_to_origin(scope *call, const given_points *own, const g
             const double along = difference(x, i, y, j, axis, exact);
             distance += along * along;
         }
-        if (!(distance <= (double)limit)) {
+        if (distance > (double)limit) {
             return refuse_pair(call, i, j, distance, limit);
         }
         for (size_t axis = 0; axis < out->dim; axis++) {

@@ -251,9 +251,9 @@ TEST(an_edge_within_reach_makes_tau_small)
         const kdelb_kernel *tophat = scratch_kernel(KDELB_KERNEL_POLYWEIGHT, pow(1.5, power), 0);
         kdelb_counting *m = make_counting(tophat, 40, KDELB_NODES_BEST);
         assert_ok(kdelb_counting_tau(m, out));
-        assert_relative(value, 2, 1e-12);
+        assert_relative(value, 2.0, 1e-12);
         assert_ok(kdelb_counting_det(m, out));
-        assert_relative(value, 1, 1e-12);
+        assert_relative(value, 1.0, 1e-12);
         kdelb_counting_free(m);
     }
 }
