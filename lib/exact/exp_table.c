@@ -3,9 +3,9 @@
  * down, so the result is a lower bound, and none can reach 1 and overflow. */
 #include "lib/exact/exp_table.h"
 
-#include "lib/array/owned.h"
 #include "lib/call/memory.h"
 #include "lib/call/parallel.h"
+#include "lib/exact/reals.h"
 
 enum {
     MOST_LIMBS = 64,
@@ -81,7 +81,7 @@ kdelb_status exp_table_new(scope *call, size_t bits, double uses, const exp_tabl
         return KDELB_OK;
     }
     exp_table *table = NULL;
-    kdelb_array work;
+    mpfr_ptr work = NULL;
     ALLOCATE(call, table, 1);
     table->limbs = limbs;
     table->levels = size_min(limbs + 1, MOST_LEVELS);
@@ -89,12 +89,12 @@ kdelb_status exp_table_new(scope *call, size_t bits, double uses, const exp_tabl
     ALLOCATE(call, table->powers, (table->levels * DIGITS + table->terms) * limbs);
     table->coefficients = table->powers + table->levels * DIGITS * limbs;
     TRY(intervals_new(call, 2, bits, &table->log2_e));
-    TRY(array_allocate(call, KDELB_MPFR, 2, 1, (limbs + 1) * GMP_NUMB_BITS, &work));
+    TRY(reals_new(call, 2, (limbs + 1) * GMP_NUMB_BITS, &work));
     interval *log_2 = table->log2_e + 1;
     mpfr_const_log2(log_2->low, MPFR_RNDD);
     mpfr_const_log2(log_2->high, MPFR_RNDU);
     interval_power(table->log2_e, log_2, -1);
-    fill_table(table, work.data);
+    fill_table(table, work);
     *out = table;
     return KDELB_OK;
 }
@@ -126,11 +126,6 @@ static void raise_two(const exp_table *table, mp_limb_t *fraction, mp_limb_t *ex
     }
 }
 
-static long exponent_or(mpfr_srcptr x, long least)
-{
-    return mpfr_regular_p(x) && mpfr_get_exp(x) > least ? mpfr_get_exp(x) : least;
-}
-
 void exp_table_apply(const exp_table *table, interval *out, const interval *x)
 {
     if (!table || x->is_undefined || !mpfr_regular_p(x->low) || !mpfr_regular_p(x->high)) {
@@ -141,9 +136,9 @@ void exp_table_apply(const exp_table *table, interval *out, const interval *x)
      * 1. Forming x log2(e) costs the argument under 2^3 roundings of x. */
     const long bits = mpfr_get_prec(out->low);
     const long size = mpfr_get_exp(x->low);
-    const long rounding = (size + 3 > FIXED_ERROR_EXPONENT ? size + 3 : FIXED_ERROR_EXPONENT) - bits;
+    const long rounding = long_max(size + 3, FIXED_ERROR_EXPONENT) - bits;
     mpfr_sub(out->spare, x->high, x->low, MPFR_RNDU);
-    const long error = exponent_or(out->spare, rounding) + 3;
+    const long error = long_max(reals_exponent(out->spare, 1), rounding) + 3;
     if (size > GREATEST_ARGUMENT_EXPONENT || error > 0) {
         interval_exp(out, x);
         return;

@@ -1,7 +1,13 @@
 /* Transcendental functions of intervals, with the few cases of each that are rational. */
 #include <math.h>
+#include <stdlib.h>
 
-#include "lib/exact/interval.h"
+#include "lib/exact/reals.h"
+
+enum {
+    /* Up to here MPFR divides as fast as it adds. */
+    LONG_DIVISION_BITS = 128
+};
 
 void interval_set_pi(interval *out)
 {
@@ -150,27 +156,45 @@ static bool power_of_ratio(mpq_ptr x, double exponent)
     return true;
 }
 
-/* Raises an end to a multiple of a half by squaring, many times faster than the general power. */
+/* Raises an end to a positive multiple of a half by squaring, many times faster than the general
+ * power. */
 static void power_by_squaring(mpfr_ptr end, double exponent, mpfr_rnd_t rounding, mpfr_ptr base)
 {
-    const mpfr_rnd_t inner = (rounding == MPFR_RNDU) == (exponent > 0) ? MPFR_RNDU : MPFR_RNDD;
     const bool is_whole = exponent == floor(exponent);
-    const unsigned long power = (unsigned long)fabs(is_whole ? exponent : 2 * exponent);
+    const unsigned long power = (unsigned long)(is_whole ? exponent : 2 * exponent);
     if (!is_whole) {
-        mpfr_sqrt(end, end, inner);
+        mpfr_sqrt(end, end, rounding);
     }
     if (power & (power - 1)) {
-        mpfr_set(base, end, inner);
+        mpfr_set(base, end, rounding);
     }
     for (int bit = 62 - __builtin_clzl(power); bit >= 0; bit--) {
-        mpfr_sqr(end, end, inner);
+        mpfr_sqr(end, end, rounding);
         if (power >> bit & 1) {
-            mpfr_mul(end, end, base, inner);
+            mpfr_mul(end, end, base, rounding);
         }
     }
-    if (exponent < 0) {
-        mpfr_set_ui(base, 1, rounding);
-        mpfr_div(end, base, end, rounding);
+}
+
+/* The reciprocal of x >= 0. One long division serves both ends of a narrow interval, since
+ * 1 / low - 1 / high is at most its width over low^2. */
+static void invert(interval *x)
+{
+    const bool is_long = mpfr_get_prec(x->low) > LONG_DIVISION_BITS && mpfr_regular_p(x->low) &&
+                         labs(mpfr_get_exp(x->low)) < MOST_BITS;
+    const long width = is_long ? interval_width_exponent(x) : MODEST_EXPONENT;
+    const long size = is_long ? mpfr_get_exp(x->low) : 0;
+    mpfr_set_ui(x->spare, 1, MPFR_RNDN);
+    if (width > size - LONG_DIVISION_BITS) {
+        mpfr_swap(x->low, x->high);
+        mpfr_div(x->low, x->spare, x->low, MPFR_RNDD);
+        mpfr_div(x->high, x->spare, x->high, MPFR_RNDU);
+        return;
+    }
+    close_above(x, mpfr_div(x->low, x->spare, x->high, MPFR_RNDD));
+    if (width > -MODEST_EXPONENT) {
+        mpfr_mul_2si(x->spare, x->spare, width + 2 - 2 * size, MPFR_RNDU);
+        mpfr_add(x->high, x->high, x->spare, MPFR_RNDU);
     }
 }
 
@@ -179,6 +203,9 @@ static void general_power(interval *x, double exponent)
     MPFR_DECL_INIT(power, 53);
     MPFR_DECL_INIT(spread, 53);
     mpfr_set_d(power, exponent, MPFR_RNDN);
+    if (exponent < 0) {
+        mpfr_swap(x->low, x->high);
+    }
     /* The results' ratio is at most exp(spread), and so 1 + 2 spread if that is at most 1. */
     mpfr_sub(spread, x->high, x->low, MPFR_RNDA);
     mpfr_div(spread, spread, exponent > 0 ? x->low : x->high, MPFR_RNDA);
@@ -199,14 +226,14 @@ void interval_power(interval *out, const interval *x, double exponent)
         out->is_undefined = out->is_undefined || !power_of_ratio(out->ratio, exponent);
         return;
     }
-    if (exponent < 0) {
-        mpfr_swap(out->low, out->high);
-    }
     if (exponent == 0) {
         interval_set_integer(out, 1);
     } else if (2 * exponent == floor(2 * exponent) && fabs(exponent) < MOST_BITS) {
-        power_by_squaring(out->low, exponent, MPFR_RNDD, out->spare);
-        power_by_squaring(out->high, exponent, MPFR_RNDU, out->spare);
+        power_by_squaring(out->low, fabs(exponent), MPFR_RNDD, out->spare);
+        power_by_squaring(out->high, fabs(exponent), MPFR_RNDU, out->spare);
+        if (exponent < 0) {
+            invert(out);
+        }
     } else {
         general_power(out, exponent);
     }

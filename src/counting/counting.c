@@ -54,7 +54,7 @@ static kdelb_status counting_new(scope *call, const kdelb_kernel *kernel, size_t
                           .size = max_distance + 1,
                           .settings = call->settings};
     if (kernel->family->counting) {
-        m->traits = kernel->family->counting(kernel);
+        m->traits = kernel->family->counting(kernel, max_distance);
     }
     TRY(choose_nodes(call, m, options));
     m->memory = memory_detach(call);

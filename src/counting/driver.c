@@ -1,10 +1,9 @@
 /* The one driver for what needs M's inverse or determinant. It chooses a solver and a precision,
  * and derives what the solver lacks. */
-#include <float.h>
-
 #include "lib/array/element.h"
 #include "lib/call/memory.h"
 #include "lib/exact/certify.h"
+#include "src/counting/product.h"
 #include "src/counting/results.h"
 #include "src/counting/solver.h"
 
@@ -65,7 +64,9 @@ static kdelb_status enclose_tau(scope *call, const attempt *with, interval *out)
         for (size_t rank = 0; rank < size; rank++) {
             interval_set_integer(&columns[with->m->order[rank]], rank % 2 ? -1 : 1);
         }
-        TRY(with->method->solve(call, with->state, columns, 1));
+        TRY(with->method->solve_for_signs
+                ? with->method->solve_for_signs(call, with->state, columns)
+                : with->method->solve(call, with->state, columns, 1));
     } else {
         TRY(enclose_inverse(call, with, &columns));
     }
@@ -124,56 +125,32 @@ static kdelb_status find_inverse(scope *call, const attempt *with, const request
     return store_columns(call, asked->out, (span){0, with->m->size}, inverse, met);
 }
 
-typedef struct product_job {
-    size_t size;
-    const interval *inverse;
-    interval *columns;
-} product_job;
-
-static kdelb_status multiply_column(scope *call, const void *shared, void *workspace, size_t task)
-{
-    (void)workspace;
-    const product_job *work = shared;
-    interval *column = work->columns + task * work->size;
-    interval *sums = NULL;
-    TRY(intervals_new(call, work->size + 1, interval_bits(column), &sums));
-    interval *term = sums + work->size;
-    for (size_t row = 0; row < work->size; row++) {
-        TRY(scope_poll(call));
-        for (size_t p = 0; !interval_is_zero(&column[row]) && p < work->size; p++) {
-            interval_multiply(term, &work->inverse[row * work->size + p], &column[row]);
-            interval_add(&sums[p], &sums[p], term);
-        }
-    }
-    for (size_t p = 0; p < work->size; p++) {
-        interval_set(&column[p], &sums[p]);
-    }
-    return KDELB_OK;
-}
-
 static kdelb_status find_solution(scope *call, const attempt *with, const request *asked, bool *met)
 {
     const size_t size = with->m->size;
     const size_t total = asked->rhs.cols;
     const size_t piece = size_min(size_max(size, LEAST_COLUMNS_AT_ONCE), total);
-    const double seconds = (double)(size * size) * counting_step_seconds(with->bits);
-    interval *inverse = NULL;
+    inverse_product product = {0};
     interval *columns = NULL;
-    if (!with->method->solve) {
+    /* A product costs a third of two substitutions, so many columns repay the inverse. */
+    if (!with->method->solve || (with->method->inverse && total > 2 * size)) {
+        interval *inverse = NULL;
         TRY(enclose_inverse(call, with, &inverse));
+        TRY(inverse_product_new(call, inverse, size, &product));
     }
     TRY(intervals_new(call, size * piece, with->bits, &columns));
-    scope_expect(call, (double)total * seconds);
+    const double start = call->seconds_done;
     for (size_t index = 0; *met && index < pieces_of(total, piece); index++) {
         const size_t mark = memory_mark(call);
         const span cols = piece_at(total, piece, index);
         for (size_t at = 0; at < size * cols.count; at++) {
             element_enclose(asked->rhs, at % size, cols.first + at / size, &columns[at]);
         }
-        TRY(inverse ? counting_for_each(call, cols.count, seconds,
-                                        &(product_job){size, inverse, columns}, multiply_column)
+        TRY(product.inverse ? inverse_product_apply(call, &product, columns, cols.count)
                     : with->method->solve(call, with->state, columns, cols.count));
         TRY(store_columns(call, asked->out, cols, columns, met));
+        const double done = (double)(cols.first + cols.count);
+        scope_expect(call, (call->seconds_done - start) * ((double)total / done - 1));
         memory_release(call, mark);
     }
     return KDELB_OK;

@@ -5,6 +5,8 @@
 
 /* Slopes that double cannot tell apart are guessed to be this near, relative to the greatest. */
 static const double LEAST_SEPARATION = 0x1p-60;
+/* Stands for an offset of zero, which would put a row's pole on its first column. */
+static const double LEAST_OFFSET = 0x1p-24;
 
 /* log2 of the heaviest weight in the Cauchy kernel's inverse, for values `unit` times `own`. */
 static double log_weight(const double *own, double unit, const double *other, double other_unit,
@@ -23,7 +25,8 @@ static double log_weight(const double *own, double unit, const double *other, do
     return heaviest;
 }
 
-/* The Cauchy kernel with the same slopes stands in for any other that decays smoothly. */
+/* The Cauchy kernel stands in for any other: with the same slopes, or with its poles where the rows
+ * have a cusp. */
 kdelb_status counting_guess_log_tau(scope *call, const kdelb_counting *m, double *out)
 {
     *out = 0;
@@ -37,10 +40,17 @@ kdelb_status counting_guess_log_tau(scope *call, const kdelb_counting *m, double
     ALLOCATE(call, slopes, 2 * m->size);
     TRY(intervals_new(call, 1, EXACT, &slope));
     double *distances = slopes + m->size;
+    const family_row *family = m->kernel.family;
+    const bool is_about_cusp = m->has_offsets && family->is_analytic_at &&
+                               !family->is_analytic_at(m->kernel.shape, (twofold){0, 0});
     double steepest = 0x1p-1000;
     for (size_t row = 0; row < m->size; row++) {
         nodes_slope(m, row, slope);
         slopes[row] = lesser(interval_to_double(slope) * last, 0x1p1000);
+        if (is_about_cusp) {
+            const double reach = interval_to_double(&m->alpha[row]) * last;
+            slopes[row] = reach / (interval_to_double(&m->offset[row]) + LEAST_OFFSET);
+        }
         steepest = greater(steepest, slopes[row]);
         distances[row] = (double)row / last;
     }

@@ -114,8 +114,10 @@ static kdelb_status set_reaches(scope *call, kdelb_counting *m, node_rule rule)
     }
     if (rule == NODES_CHEBYSHEV) {
         spacing_chebyshev(last, m->alpha);
-    } else if (rule == NODES_CHEBYSHEV_IN_RADIUS) {
-        spacing_in_radius(m->kernel.scale, last, m->alpha);
+    } else if (rule == NODES_CHEBYSHEV_IN_POWER) {
+        spacing_in_power(m->kernel.scale, m->kernel.shape, last, m->alpha);
+    } else if (rule == NODES_REFLECTED_RATIONAL) {
+        TRY(spacing_about_cusp(call, last, m->alpha));
     } else if (rule == NODES_CHEBYSHEV_RATIONAL) {
         const double power = m->traits.cauchy_power > 0 ? m->traits.cauchy_power : 1;
         TRY(spacing_rational(call, m->kernel.scale, power, last, m->alpha));
@@ -147,9 +149,11 @@ kdelb_status nodes_from_rule(scope *call, kdelb_counting *m, node_rule rule)
                         "the best node %zu for shape %g takes over %d bits: use KDELB_NODES_PAPER",
                         row, m->kernel.shape, MOST_NODE_BITS);
         }
-        if (rule == NODES_REFLECTED_GRID) {
+        if (rule == NODES_REFLECTED_GRID || rule == NODES_REFLECTED_RATIONAL) {
+            const double end = rule == NODES_REFLECTED_GRID ? 1 : m->traits.shared_end;
+            interval_multiply_double(alpha, alpha, end);
             interval_negate(&m->offset[row], alpha);
-            interval_add_double(&m->offset[row], &m->offset[row], 1);
+            interval_add_double(&m->offset[row], &m->offset[row], end);
         }
         interval_divide_double(alpha, alpha, greater((double)m->size - 1, 1));
     }

@@ -20,8 +20,9 @@ void nodes_slope(const kdelb_counting *m, size_t row, interval *out);
 
 /* The rules that are found numerically. Each sets exact reaches[l] = alpha_l D for 0 < l < D. */
 void spacing_chebyshev(size_t max_distance, interval *reaches);
-void spacing_in_radius(double scale, size_t max_distance, interval *reaches);
+void spacing_in_power(double scale, double power, size_t max_distance, interval *reaches);
 kdelb_status spacing_rational(scope *call, double scale, double power, size_t max_distance,
                               interval *reaches);
+kdelb_status spacing_about_cusp(scope *call, size_t max_distance, interval *reaches);
 
 #endif

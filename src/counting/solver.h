@@ -20,6 +20,8 @@ typedef struct solver {
     kdelb_status (*inverse)(scope *call, const void *state, interval *out);
     /* In place. */
     kdelb_status (*solve)(scope *call, const void *state, interval *columns, size_t count);
+    /* The same for the one column that holds 1 and -1 by turns, in `order`. */
+    kdelb_status (*solve_for_signs)(scope *call, const void *state, interval *column);
 } solver;
 
 extern const solver VANDERMONDE_SOLVER, CAUCHY_SOLVER; /* closed forms */

@@ -11,6 +11,9 @@ enum {
 /* Newton's method converges quadratically, so a step this short leaves only rounding. */
 static const double LAST_STEP = 1e-7;
 
+/* Times D. A greater one would move tau by under a hundredth of a bit. */
+static const double VAST_SCALE = 1e6;
+
 static double chebyshev_share(size_t node, size_t max_distance)
 {
     const double sine = sin(M_PI / 2 * (double)node / (double)max_distance);
@@ -24,15 +27,15 @@ void spacing_chebyshev(size_t max_distance, interval *reaches)
     }
 }
 
-/* For a kernel like exp(-r). From one column to the next, the last row's r grows by `rate` on
- * average, so these are the Gaussian's best nodes with r in place of u. */
-void spacing_in_radius(double scale, size_t max_distance, interval *reaches)
+/* For (1 + u)^-power: Chebyshev's nodes in the value of column 1. */
+void spacing_in_power(double scale, double power, size_t max_distance, interval *reaches)
 {
-    const double rate = sqrt(scale) / (double)max_distance;
+    const double slope = scale / (double)max_distance;
+    const double fall = expm1(-power * log1p(slope));
     for (size_t node = 1; node < max_distance; node++) {
-        const double radius = -log1p(expm1(-rate) * chebyshev_share(node, max_distance)) / rate;
-        interval_set_double(&reaches[node], radius);
-        interval_square(&reaches[node], &reaches[node]);
+        const double level = -log1p(fall * chebyshev_share(node, max_distance));
+        interval_set_double(&reaches[node], expm1(level / power));
+        interval_divide_double(&reaches[node], &reaches[node], slope);
     }
 }
 
@@ -94,5 +97,22 @@ kdelb_status spacing_rational(scope *call, double scale, double power, size_t ma
         interval_set_mpfr(&reaches[node], reach);
     }
     memory_free(call, log_k);
+    return KDELB_OK;
+}
+
+/* For a profile with a cusp at zero, and rows with c = 1 - reach. A row is then singular where the
+ * Cauchy kernel of slope reach / c has its pole, so those slopes are made the best for a Cauchy
+ * kernel of a vast scale. For a single inner node the even spacing is as good, and is kept. */
+kdelb_status spacing_about_cusp(scope *call, size_t max_distance, interval *reaches)
+{
+    if (max_distance <= 2) {
+        return KDELB_OK;
+    }
+    const double scale = VAST_SCALE * (double)max_distance;
+    TRY(spacing_rational(call, scale, 1, max_distance, reaches));
+    for (size_t node = 1; node < max_distance; node++) {
+        const double slope = scale * interval_to_double(&reaches[node]);
+        interval_set_double(&reaches[node], slope / (1 + slope));
+    }
     return KDELB_OK;
 }

@@ -25,6 +25,9 @@ kdelb_status exact_sums_new(scope *call, const exact_job *work, size_t bits, exa
     out->one = out->kernel_total + 5;
     out->scratch = out->kernel_total + 6;
     interval_set_integer(out->one, 1);
+    if (out->quick->level_values) {
+        return KDELB_OK;
+    }
     TRY(exact_pair_new(call, &work->task->pairs, &work->metric, bits, work->query->out.type,
                        &out->pair));
     out->pair.needs_apart = work->task->slope != NULL;

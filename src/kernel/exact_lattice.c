@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "lib/array/element.h"
-#include "lib/array/owned.h"
 #include "lib/call/memory.h"
 #include "lib/call/parallel.h"
+#include "lib/exact/reals.h"
 
 enum {
     MOST_LEVELS = 1 << 20,
@@ -170,11 +170,9 @@ kdelb_status exact_lattice_find(scope *call, const pairing *pairs, row_list rows
                     .rows = {{.count = sources.rows}, rows},
                     .count = (sources.rows + rows.count) * space->dim};
     const size_t bits = size_max(kdelb_array_bits(sources), kdelb_array_bits(state.arrays[1]));
-    kdelb_array numbers;
-    TRY(array_allocate(call, KDELB_MPFR, 5, 1, size_max(bits, 63) + 64, &numbers));
+    TRY(reals_new(call, 5, size_max(bits, 63) + 64, &state.origin));
     TRY(intervals_new(call, 4, EXACT, &out->base));
     ALLOCATE_ZEROED(call, state.coordinates, state.count);
-    state.origin = numbers.data;
     state.apart = state.origin + 1;
     state.step = state.origin + 2;
     state.scratch = state.origin + 3;

@@ -72,14 +72,16 @@ typedef enum node_rule {
     NODES_EVEN_IN_VALUE,
     NODES_CHEBYSHEV,
     NODES_CHEBYSHEV_IN_VALUE,
-    NODES_CHEBYSHEV_IN_RADIUS,
+    NODES_CHEBYSHEV_IN_POWER,
     NODES_CHEBYSHEV_RATIONAL,
+    NODES_REFLECTED_RATIONAL,
     NODES_STAIRCASE
 } node_rule;
 
 /* What a counting matrix f(c_l + alpha_l p) may rely on. All zeros suit any profile. */
 typedef struct counting_traits {
     node_rule paper_nodes, best_nodes;
+    double shared_end; /* c + alpha D, under NODES_REFLECTED_RATIONAL */
     bool is_exponential; /* f(u) = exp(-u) */
     bool is_binomial;    /* f(u) is a negative power of 1 + u */
     double cauchy_power; /* f(u) = 1 / (1 + u^cauchy_power); zero if it is not of that form */
@@ -130,7 +132,7 @@ typedef struct family_row {
     /* Draws ln r for a point whose density is proportional to f. */
     double (*draw_log_radius)(double shape, size_t dim, random_stream *stream);
 
-    counting_traits (*counting)(const kdelb_kernel *kernel);
+    counting_traits (*counting)(const kdelb_kernel *kernel, size_t max_distance);
     /* The paper's bound on tau for its own nodes; false outside its hypotheses. */
     bool (*tau_bound)(const kdelb_kernel *kernel, size_t max_distance, interval *out,
                       interval *scratch);

@@ -1,27 +1,18 @@
 #include "src/kernel/rounded_points.h"
 
-#include "lib/array/owned.h"
 #include "lib/call/memory.h"
+#include "lib/exact/reals.h"
 
 enum {
     /* Of the guard bits, the most that a pair's geometry may spend. */
     MOST_LOST_BITS = 20
 };
 
-/* Coordinates within this exponent of 1 can be squared, and their exponents added. */
-static const long MODEST_EXPONENT = 1L << 40;
-
-static long long_max(long left, long right)
-{
-    return left > right ? left : right;
-}
-
 kdelb_status rounded_points_new(scope *call, size_t count, size_t dim, size_t bits,
                                 rounded_points *out)
 {
-    kdelb_array numbers;
-    TRY(array_allocate(call, KDELB_MPFR, count, dim, bits, &numbers));
-    *out = (rounded_points){.dim = dim, .coordinates = numbers.data};
+    out->dim = dim;
+    TRY(reals_new(call, size_product(count, dim), bits, &out->coordinates));
     ALLOCATE(call, out->bounds, count);
     return KDELB_OK;
 }

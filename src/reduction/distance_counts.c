@@ -13,6 +13,7 @@
 #include "lib/call/memory.h"
 #include "lib/call/parallel.h"
 #include "lib/exact/certify.h"
+#include "lib/exact/reals.h"
 #include "src/counting/system.h"
 #include "src/reduction/query.h"
 
@@ -99,9 +100,7 @@ static kdelb_status round_queries(scope *call, reduction *work, kdelb_type type,
     const size_t whole_bits = greatest > 1 ? (size_t)ceil(log2(greatest)) : 0;
     const double allowed =
         work->link.log2_eps + (type == KDELB_F64 ? DOUBLE_DRIFT_EXPONENT : MPFR_DRIFT_EXPONENT);
-    kdelb_array lengths;
-    TRY(array_allocate(call, KDELB_MPFR, 2, m->size, bits - whole_bits, &lengths));
-    work->stretches = lengths.data;
+    TRY(reals_new(call, 2 * m->size, bits - whole_bits, &work->stretches));
     work->offsets = work->stretches + m->size;
     const size_t outer_mark = memory_mark(call);
     counting_nodes nodes;

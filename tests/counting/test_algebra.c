@@ -22,7 +22,7 @@ static const kernel_case KERNELS[] = {{KDELB_KERNEL_GAUSSIAN, 3, 0},
                                       {KDELB_KERNEL_MATERN, 6, 0.5},
                                       {KDELB_KERNEL_MATERN, 1, 2.5},
                                       {KDELB_KERNEL_POLYWEIGHT, 0.9, 1.5},
-                                      {KDELB_KERNEL_POLYWEIGHT, 0.5, 12},
+                                      {KDELB_KERNEL_POLYWEIGHT, 0.5, 14},
                                       {KDELB_KERNEL_CUSTOM, 2, 0}};
 
 /* Replaces u by f(u). */
@@ -177,7 +177,7 @@ static kdelb_array make_right_sides(size_t size, size_t count, uint64_t *seed)
 
 TEST(every_kernel_kind_of_nodes_and_type)
 {
-    static const size_t DISTANCES[] = {0, 1, 2, 3, 5, 6, 10};
+    static const size_t DISTANCES[] = {0, 1, 2, 3, 5, 6, 13};
     uint64_t seed = 1;
     for (size_t k = 0; k < COUNT_OF(KERNELS); k++) {
         const kernel_case kernel = KERNELS[k];

@@ -136,7 +136,7 @@ TEST(the_best_nodes_are_no_worse_than_the_papers)
         const kernel_choice choice = choices[k % COUNT_OF(choices)];
         const double scale = scales[k / COUNT_OF(choices)];
         const kdelb_kernel *kernel = scratch_kernel(choice.family, scale, choice.shape);
-        for (size_t distance = 1; distance <= 16; distance *= 2) {
+        for (size_t distance = 1; distance <= 16; distance += 1 + distance / 3) {
             const double best = log_tau(make_counting(kernel, distance, KDELB_NODES_BEST));
             const double paper = log_tau(make_counting(kernel, distance, KDELB_NODES_PAPER));
             if (best > paper) {

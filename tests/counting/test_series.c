@@ -132,8 +132,9 @@ TEST(series_that_do_not_exist_or_are_too_long_are_refused)
                   unsupported, "converges");
     check_refusal(make_counting(scratch_kernel(KDELB_KERNEL_RATIONAL_QUADRATIC, 1, 2), 3, best), 9,
                   unsupported, "converges");
-    check_refusal(make_counting(scratch_kernel(KDELB_KERNEL_MATERN, 1, 1.5), 3, best), 9,
-                  unsupported, "converges");
+    check_refusal(
+        make_given(scratch_kernel(KDELB_KERNEL_MATERN, 1, 1.5), grid_nodes(3), kdelb_none()), 9,
+        unsupported, "converges");
     check_refusal(
         make_counting(scratch_kernel(KDELB_KERNEL_POLYWEIGHT, 2, 3), 3, KDELB_NODES_PAPER), 9,
         unsupported, "converges");

@@ -100,8 +100,9 @@ static double laplacian_log_radius(double shape, size_t dim, random_stream *stre
     return random_log_gamma(stream, (double)dim);
 }
 
-static counting_traits counting(const kdelb_kernel *kernel)
+static counting_traits counting(const kdelb_kernel *kernel, size_t max_distance)
 {
+    (void)max_distance;
     (void)kernel;
     return (counting_traits){.paper_nodes = NODES_EVEN_IN_VALUE,
                              .best_nodes = NODES_CHEBYSHEV_IN_VALUE,

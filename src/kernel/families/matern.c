@@ -200,12 +200,14 @@ static double draw_log_radius(double shape, size_t dim, random_stream *stream)
     return random_log_gamma(stream, (double)(dim + random_index(stream, cumulative, 3)));
 }
 
-/* The kernel is positive definite, so the paper reflects it. */
-static counting_traits counting(const kdelb_kernel *kernel)
+/* The kernel is positive definite, so the paper reflects it. Its best rows stop short of where
+ * exp(-r) would make them small, at a u that was found by trial. */
+static counting_traits counting(const kdelb_kernel *kernel, size_t max_distance)
 {
-    (void)kernel;
+    const double last_u = greater((double)max_distance, 1) * pow(2 * kernel->shape + 0.5, 2) / 2;
     return (counting_traits){.paper_nodes = NODES_REFLECTED_GRID,
-                             .best_nodes = NODES_CHEBYSHEV_IN_RADIUS};
+                             .best_nodes = NODES_REFLECTED_RATIONAL,
+                             .shared_end = lesser(last_u / kernel->scale, 1)};
 }
 
 const family_row MATERN_FAMILY = {

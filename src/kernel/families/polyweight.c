@@ -87,8 +87,9 @@ static double draw_log_radius(double shape, size_t dim, random_stream *stream)
 }
 
 /* An edge that the distances can reach tells them apart far better than smooth decay does. */
-static counting_traits counting(const kdelb_kernel *kernel)
+static counting_traits counting(const kdelb_kernel *kernel, size_t max_distance)
 {
+    (void)max_distance;
     return (counting_traits){.paper_nodes = NODES_GRID,
                              .best_nodes = kernel->scale > 1 ? NODES_STAIRCASE : NODES_CHEBYSHEV};
 }

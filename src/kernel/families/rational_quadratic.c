@@ -103,10 +103,14 @@ static double draw_log_radius(double shape, size_t dim, random_stream *stream)
     return (numerator - random_log_gamma(stream, shape - (double)dim / 2)) / 2;
 }
 
-static counting_traits counting(const kdelb_kernel *kernel)
+/* A shape that is large beside D behaves as the Gaussian does. The threshold was found by trial. */
+static counting_traits counting(const kdelb_kernel *kernel, size_t max_distance)
 {
+    const double decay = kernel->shape * lesser(log2(1 + kernel->scale), 3);
+    const bool is_steep = kernel->shape > 1 && decay > (double)max_distance;
     return (counting_traits){.paper_nodes = NODES_REFLECTED_GRID,
-                             .best_nodes = NODES_CHEBYSHEV_RATIONAL,
+                             .best_nodes =
+                                 is_steep ? NODES_CHEBYSHEV_IN_POWER : NODES_CHEBYSHEV_RATIONAL,
                              .is_binomial = true,
                              .cauchy_power = kernel->shape == 1};
 }

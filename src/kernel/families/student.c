@@ -29,8 +29,7 @@ static void enclose(const kdelb_kernel *kernel, const interval *u, interval *exp
     interval_set_integer(exponent, 0);
     interval_power(scratch, u, kernel->shape);
     interval_add_double(scratch, scratch, 1);
-    interval_set_integer(factor, 1);
-    interval_divide(factor, factor, scratch);
+    interval_power(factor, scratch, -1);
 }
 
 /* The slope's profile is p / (u (1 + p)^2), and zero at u = 0. A relative change of u changes it by
@@ -229,8 +228,9 @@ static double draw_log_radius(double shape, size_t dim, random_stream *stream)
     return (numerator - random_log_gamma(stream, 1 - share)) / (2 * shape);
 }
 
-static counting_traits counting(const kdelb_kernel *kernel)
+static counting_traits counting(const kdelb_kernel *kernel, size_t max_distance)
 {
+    (void)max_distance;
     return (counting_traits){.paper_nodes = NODES_GRID,
                              .best_nodes = NODES_CHEBYSHEV_RATIONAL,
                              .is_binomial = kernel->shape == 1,

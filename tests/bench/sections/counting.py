@@ -1,0 +1,171 @@
+"""Counting matrices beside Arb's dense solve, the reduction, and multiprecision sums."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from ctypes import Structure, byref, c_int32, c_size_t, c_uint32, c_void_p, create_string_buffer, sizeof
+from functools import partial
+
+import numpy as np
+from binding import Array, Floats, Kernel, check, context_for, kernel_handle, library, view
+from flint import arb, arb_mat, ctx
+from measure import Table, best_time
+
+I64, MPFR = 3, 5
+BEST, PAPER = 0, 1
+BITS = 128
+
+
+class CountingOptions(Structure):
+    _fields_ = (
+        ("size", c_size_t),
+        ("alpha", Array),
+        ("offset", Array),
+        ("nodes", c_int32),
+        ("reserved", c_uint32),
+    )
+
+
+@contextmanager
+def counting(kernel: Kernel, distance: int, nodes: int) -> Iterator[c_void_p]:
+    handle = c_void_p()
+    options = CountingOptions(size=sizeof(CountingOptions), nodes=nodes)
+    inputs = (context_for(1), kernel_handle(kernel), c_size_t(distance), byref(options))
+    check(library.kdelb_counting_new(*inputs, byref(handle)))
+    try:
+        yield handle
+    finally:
+        library.kdelb_counting_free(handle)
+
+
+@contextmanager
+def reals(rows: int, bits: int) -> Iterator[Array]:
+    array = Array()
+    check(library.kdelb_array_new(MPFR, c_size_t(rows), c_size_t(1), c_size_t(bits), byref(array)))
+    try:
+        yield array
+    finally:
+        library.kdelb_array_free(array)
+
+
+def first_of(array: Array) -> str:
+    text = create_string_buffer(1000)
+    zero = c_size_t(0)
+    check(library.kdelb_array_format(array, zero, zero, zero, text, c_size_t(len(text)), None))
+    return text.value.decode()
+
+
+def our_tau(kernel: Kernel, distance: int, nodes: int) -> str:
+    """From nothing: the nodes are part of the time."""
+    with counting(kernel, distance, nodes) as handle, reals(1, BITS) as out:
+        check(library.kdelb_counting_tau(handle, out))
+        return first_of(out)
+
+
+def arb_matrix(kernel: Kernel, distance: int) -> arb_mat:
+    """On the paper's nodes, at scale 1."""
+    columns = range(distance + 1)
+    shares = [arb(row) / distance for row in columns]
+    if kernel.family == "gaussian":
+        spread = -(arb(-1) / distance).expm1()
+        return arb_mat([[(1 - spread * s) ** p for p in columns] for s in shares])
+    if kernel.family == "student":
+        return arb_mat(
+            [[1 / (1 + (s * p / distance) ** kernel.shape) for p in columns] for s in shares]
+        )
+    return arb_mat([[(2 - s + s * p / distance) ** -kernel.shape for p in columns] for s in shares])
+
+
+def arb_tau(matrix: arb_mat, algorithm: str) -> arb:
+    signs = arb_mat([[(-1) ** row] for row in range(matrix.nrows())])
+    solution = matrix.solve(signs, nonstop=True, algorithm=algorithm)
+    return max((abs(entry) for entry in solution.entries()), key=lambda entry: entry.mid())
+
+
+def time_arb(kernel: Kernel, distance: int, algorithm: str, bits: int) -> tuple[float, arb]:
+    """The solve alone, which must certify the result at this precision."""
+    ctx.prec = bits
+    seconds, tau = best_time(partial(arb_tau, arb_matrix(kernel, distance), algorithm), 0.3)
+    if not tau.is_finite() or tau.rel_accuracy_bits() < BITS:
+        raise ArithmeticError(f"Arb's {algorithm} needs over {bits} bits for {kernel}")
+    return seconds, tau
+
+
+def log2_of(text: str) -> float:
+    return float(arb(text).log()) / math.log(2)
+
+
+KERNELS = [Kernel("gaussian", 1), Kernel("student", 1, 2), Kernel("rational", 1, 2)]
+
+
+def tau_row(table: Table, kernel: Kernel, distance: int) -> None:
+    ours, text = best_time(partial(our_tau, kernel, distance, PAPER), 0.2)
+    on_best, _ = best_time(partial(our_tau, kernel, distance, BEST), 0.2)
+    comparison: tuple[object, ...] = ("", "", "")
+    if distance <= 256:
+        peer, tau = time_arb(kernel, distance, log2_of(text))
+        comparison = (1e3 * peer, peer / ours, float(abs(arb(text) / tau - 1).upper()))
+    table.row(kernel.family, distance, round(log2_of(text)), 1e3 * on_best, 1e3 * ours, *comparison)
+
+
+def against_arb() -> None:
+    table = Table(
+        f"tau to {BITS} bits, beside Arb's dense solve",
+        *("kernel", "D", "log2 tau", "best nodes ms", "paper's nodes ms", "Arb ms", "ratio", "error"),
+    )
+    for kernel in KERNELS:
+        for distance in (64, 128, 256) if kernel.family == "rational" else (64, 128, 256, 1024):
+            tau_row(table, kernel, distance)
+
+
+def our_counts(kernel: Kernel, x: Floats, y: Floats, distance: int) -> Floats:
+    counts = np.empty((len(x), distance + 1), dtype=np.int64)
+    out = Array(counts.ctypes.data, *counts.shape, distance + 1, 1, I64)
+    with counting(kernel, distance, BEST) as handle:
+        check(library.kdelb_distance_counts(handle, None, None, view(x), view(y), out))
+    return counts.astype(float)
+
+
+def reduction() -> None:
+    table = Table(
+        "Distance counts through the library's oracle, on 0/1 points",
+        *("kernel", "n", "D", "seconds", "ns a pair and query", "wrong counts"),
+    )
+    others = [Kernel("laplacian", 1), Kernel("matern", 1, 1.5)]
+    cases = [(kernel, 1000, 32) for kernel in KERNELS + others]
+    cases += [(Kernel("gaussian", 64), 10000, 8), (KERNELS[0], 10000, 16), (KERNELS[0], 300, 128)]
+    for kernel, count, dim in cases:
+        x, y = np.random.default_rng(1).integers(2, size=(2, count, dim)).astype(float)
+        seconds, counts = best_time(partial(our_counts, kernel, x, y, dim), 0.3)
+        direct = [np.bincount((y != point).sum(1), minlength=dim + 1) for point in x]
+        each = 1e9 * seconds / (count**2 * (dim + 1))
+        table.row(kernel.family, count, dim, seconds, each, int((counts != direct).sum()))
+
+
+def our_sums(kernel: Kernel, points: Floats, bits: int) -> str:
+    with reals(len(points), bits) as out:
+        inputs = (context_for(1), kernel_handle(kernel), view(points), view(None), view(points))
+        check(library.kdelb_kde_sum(*inputs, None, out, None))
+        return first_of(out)
+
+
+def multiprecision_sums() -> None:
+    count = 300
+    rng = np.random.default_rng(2)
+    sets = {
+        "normal, d = 2": rng.normal(size=(count, 2)),
+        "normal, d = 32": rng.normal(size=(count, 32)) / 4,
+        "0/1, d = 32": rng.integers(2, size=(count, 32)) / 3,
+    }
+    kernels = [*KERNELS, Kernel("rational", 1, 0.7), Kernel("matern", 1, 1.5)]
+    table = Table(
+        f"Multiprecision sums on {count} points, in ns a pair",
+        *("points", "bits", *(f"{kernel.family} {kernel.shape or ''}" for kernel in kernels)),
+    )
+    for name, points in sets.items():
+        for bits in (128, 1000):
+            times = [best_time(partial(our_sums, k, points, bits), 0.1)[0] for k in kernels]
+            table.row(name, bits, *(round(1e9 * seconds / count**2) for seconds in times))
+
+
+SECTIONS = {"tau": against_arb, "reduction": reduction, "multiprecision": multiprecision_sums}
