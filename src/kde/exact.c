@@ -120,13 +120,14 @@ kdelb_status exact_evaluate(scope *call, const kde_oracle *oracle, const problem
                       .profile = task->slope
                                      ? kernel_rescaled(&task->slope->profile, space->given.scale)
                                      : space->given,
-                      .wanted_bits = kdelb_array_bits(query->out)};
+                      .profile_type = query->profile_type ? query->profile_type : query->out.type,
+ .wanted_bits = kdelb_array_bits(query->out)};
     if (work.wanted_bits != EXACT) {
         const double needed = greater(-log2(tolerance.mantissa) - (double)tolerance.exponent, 1);
         work.wanted_bits = (size_t)lesser(needed, (double)work.wanted_bits);
     }
     TRY(exact_metric_new(call, space, &work.metric));
-    TRY(shortcuts_new(call, task, &work.metric, query->out.type, rows,
+    TRY(shortcuts_new(call, task, &work.metric, work.profile_type, rows,
                       certify_first_bits(work.wanted_bits), &work.first));
     const double seconds = (double)rows.count * work.first.target_seconds;
     scope_expect(call, seconds);

@@ -28,7 +28,7 @@ kdelb_status exact_sums_new(scope *call, const exact_job *work, size_t bits, exa
     if (out->quick->level_values) {
         return KDELB_OK;
     }
-    TRY(exact_pair_new(call, &work->task->pairs, &work->metric, bits, work->query->out.type,
+    TRY(exact_pair_new(call, &work->task->pairs, &work->metric, bits, work->profile_type,
                        &out->pair));
     out->pair.needs_apart = work->task->slope != NULL;
     out->pair.sources_end = work->oracle->sources.given.rows;

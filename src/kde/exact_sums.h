@@ -13,6 +13,7 @@ typedef struct exact_job {
     row_list rows;
     exact_metric metric;
     kdelb_kernel profile;
+    kdelb_type profile_type; /* of the result, as a custom profile is to see it */
     size_t wanted_bits;
     shortcuts first; /* for each target's first attempt */
 } exact_job;

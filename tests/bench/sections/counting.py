@@ -1,7 +1,7 @@
 """Counting matrices beside Arb's dense solve, the reduction, and multiprecision sums."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from ctypes import Structure, byref, c_int32, c_size_t, c_uint32, c_void_p, create_string_buffer, sizeof
 from functools import partial
@@ -14,6 +14,17 @@ from measure import Table, best_time
 I64, MPFR = 3, 5
 BEST, PAPER = 0, 1
 BITS = 128
+KERNELS = [Kernel("gaussian", 1), Kernel("student", 1, 2), Kernel("rational", 1, 2)]
+DISTANCES = [64, 128, 256]
+# For those distances: the least multiples of 64 bits at which Arb certifies tau.
+ARB_BITS = {
+    ("gaussian", "precond"): (768, 1472, 3072),
+    ("gaussian", "lu"): (1216, 2560, 5568),
+    ("student", "precond"): (512, 896, 1600),
+    ("student", "lu"): (1088, 2304, 4928),
+    ("rational", "precond"): (512, 832, 1536),
+    ("rational", "lu"): (896, 1856, 3904),
+}
 
 
 class CountingOptions(Structure):
@@ -82,40 +93,41 @@ def arb_tau(matrix: arb_mat, algorithm: str) -> arb:
     return max((abs(entry) for entry in solution.entries()), key=lambda entry: entry.mid())
 
 
-def time_arb(kernel: Kernel, distance: int, algorithm: str, bits: int) -> tuple[float, arb]:
-    """The solve alone, which must certify the result at this precision."""
-    ctx.prec = bits
-    seconds, tau = best_time(partial(arb_tau, arb_matrix(kernel, distance), algorithm), 0.3)
-    if not tau.is_finite() or tau.rel_accuracy_bits() < BITS:
-        raise ArithmeticError(f"Arb's {algorithm} needs over {bits} bits for {kernel}")
-    return seconds, tau
+def time_arb(kernel: Kernel, distance: int, algorithm: str) -> tuple[float, arb]:
+    """The solve alone, at the least precision that certifies the result."""
+    ctx.prec = ARB_BITS[kernel.family, algorithm][DISTANCES.index(distance)]
+    while True:
+        seconds, tau = best_time(partial(arb_tau, arb_matrix(kernel, distance), algorithm), 0.3)
+        if tau.is_finite() and tau.rel_accuracy_bits() >= BITS:
+            return seconds, tau
+        ctx.prec += 64
 
 
 def log2_of(text: str) -> float:
     return float(arb(text).log()) / math.log(2)
 
 
-KERNELS = [Kernel("gaussian", 1), Kernel("student", 1, 2), Kernel("rational", 1, 2)]
-
-
 def tau_row(table: Table, kernel: Kernel, distance: int) -> None:
     ours, text = best_time(partial(our_tau, kernel, distance, PAPER), 0.2)
     on_best, _ = best_time(partial(our_tau, kernel, distance, BEST), 0.2)
-    comparison: tuple[object, ...] = ("", "", "")
-    if distance <= 256:
-        peer, tau = time_arb(kernel, distance, log2_of(text))
-        comparison = (1e3 * peer, peer / ours, float(abs(arb(text) / tau - 1).upper()))
+    comparison: tuple[object, ...] = ("",) * 4
+    if distance in DISTANCES:
+        preconditioned, _ = time_arb(kernel, distance, "precond")
+        by_lu, tau = time_arb(kernel, distance, "lu")
+        ratio = min(preconditioned, by_lu) / ours
+        error = float(abs(arb(text) / tau.mid() - 1))
+        comparison = (round(1e3 * preconditioned), round(1e3 * by_lu), ratio, error)
     table.row(kernel.family, distance, round(log2_of(text)), 1e3 * on_best, 1e3 * ours, *comparison)
 
 
-def against_arb() -> None:
+def against_arb(kernel: Kernel) -> None:
     table = Table(
-        f"tau to {BITS} bits, beside Arb's dense solve",
-        *("kernel", "D", "log2 tau", "best nodes ms", "paper's nodes ms", "Arb ms", "ratio", "error"),
+        f"tau to {BITS} bits in ms, beside Arb's dense solves",
+        *("kernel", "D", "log2 tau", "best nodes", "paper's nodes"),
+        *("Arb, preconditioned", "Arb, LU", "ratio to the faster", "difference"),
     )
-    for kernel in KERNELS:
-        for distance in (64, 128, 256) if kernel.family == "rational" else (64, 128, 256, 1024):
-            tau_row(table, kernel, distance)
+    for distance in DISTANCES if kernel.family == "rational" else [*DISTANCES, 1024]:
+        tau_row(table, kernel, distance)
 
 
 def our_counts(kernel: Kernel, x: Floats, y: Floats, distance: int) -> Floats:
@@ -168,4 +180,8 @@ def multiprecision_sums() -> None:
             table.row(name, bits, *(round(1e9 * seconds / count**2) for seconds in times))
 
 
-SECTIONS = {"tau": against_arb, "reduction": reduction, "multiprecision": multiprecision_sums}
+SECTIONS: dict[str, Callable[[], None]] = {
+    **{f"tau-{kernel.family}": partial(against_arb, kernel) for kernel in KERNELS},
+    "reduction": reduction,
+    "multiprecision": multiprecision_sums,
+}
