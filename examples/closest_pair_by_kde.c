@@ -1,33 +1,33 @@
-/* closest_pair_by_kde [N DIMENSION [EXCESS]]: exact distances from an inexact KDE.
+/* closest_pair_by_kde [N DIMENSION [SHORTFALL]]: exact distances from an inexact KDE.
  *
- * Two sets of N random 0/1 points meet only inside an oracle, which errs on purpose, as harmfully as
- * it can, by EXCESS times the tolerance that it is given. The counts survive up to an excess of 1.5.
- * To test a KDE of your own, call it in `sloppy_oracle`. */
-#include <string.h>
-
+ * Two sets of N random 0/1 points meet only inside an oracle, which keeps just the bits that its
+ * tolerance calls for, less SHORTFALL. A few too few, and the counts fall apart. To test a KDE of
+ * your own, call it in `coarse_oracle`. */
 #include <kdelb/reduction.h>
 
 #include "arguments.h"
 
-typedef struct sloppiness {
-    double excess;
-    size_t calls;
-    double log2_eps;
-} sloppiness;
+typedef struct coarseness {
+    size_t shortfall;
+    size_t calls, bits;
+} coarseness;
 
-/* A sum's error is the weight of one more source that has no distance to its target. The worst
- * errors alternate in sign from call to call, as the entries of M^-1 do. */
-static int sloppy_oracle(void *user, const kdelb_kernel *kernel, const kdelb_array *sources,
+/* A sum is at most n, so rounding it to -log2_eps bits keeps the promise. */
+static int coarse_oracle(void *user, const kdelb_kernel *kernel, const kdelb_array *sources,
                          const kdelb_array *targets, double log2_eps, const kdelb_array *out)
 {
-    sloppiness *oracle = user;
-    const kdelb_kde_options tight = {.size = sizeof tight, .eps = exp2(log2_eps - 8)};
-    if (kdelb_kde_sum(NULL, kernel, *sources, kdelb_none(), *targets, &tight, *out, NULL)) {
-        return 1;
-    }
-    const double error = oracle->excess * exp2(log2_eps) * (double)sources->rows;
-    add_to_each(*out, oracle->calls++ % 2 ? error : -error);
-    oracle->log2_eps = log2_eps;
+    coarseness *oracle = user;
+    oracle->calls++;
+    oracle->bits = (size_t)fmax(ceil(-log2_eps) - (double)oracle->shortfall, 1);
+    kdelb_array fine;
+    kdelb_array coarse;
+    check(kdelb_array_new(KDELB_MPFR, out->rows, 1, oracle->bits + 20, &fine));
+    check(kdelb_array_new(KDELB_MPFR, out->rows, 1, oracle->bits, &coarse));
+    check(kdelb_kde_sum(NULL, kernel, *sources, kdelb_none(), *targets, NULL, fine, NULL));
+    check(kdelb_array_copy(fine, coarse));
+    check(kdelb_array_copy(coarse, *out));
+    kdelb_array_free(fine);
+    kdelb_array_free(coarse);
     return 0;
 }
 
@@ -42,7 +42,8 @@ static uint8_t *random_bits(size_t count, uint64_t *state)
     return bits;
 }
 
-/* Prints how many pairs lie at the least few distances, and returns the least. */
+/* Prints how many pairs lie at the least few distances, and returns the least, with the first
+ * row of x that has it. */
 static size_t report_counts(const int64_t *counts, size_t count, size_t dim, size_t *row)
 {
     size_t least = SIZE_MAX;
@@ -64,11 +65,11 @@ static size_t report_counts(const int64_t *counts, size_t count, size_t dim, siz
 int main(int argc, char **argv)
 {
     if (argc == 2 || argc > 4) {
-        stop("usage: closest_pair_by_kde [N DIMENSION [EXCESS]]");
+        stop("usage: closest_pair_by_kde [N DIMENSION [SHORTFALL]]");
     }
     const size_t count = argc > 1 ? whole_argument("N", argv[1], 1, 1e5) : 1000;
     const size_t dim = argc > 2 ? whole_argument("DIMENSION", argv[2], 1, 80) : 32;
-    sloppiness oracle = {.excess = argc > 3 ? real_argument("EXCESS", argv[3], 0, 1e6) : 1};
+    coarseness oracle = {.shortfall = argc > 3 ? whole_argument("SHORTFALL", argv[3], 0, 1000) : 0};
     uint64_t state = 1;
     uint8_t *bits = random_bits(2 * count * dim, &state);
     const kdelb_array x = kdelb_view(KDELB_U8, bits, count, dim);
@@ -85,10 +86,10 @@ int main(int argc, char **argv)
 
     int64_t *counts = allocate(count * (dim + 1), sizeof *counts);
     const double start = seconds_now();
-    check(kdelb_distance_counts(m, sloppy_oracle, &oracle, x, y,
+    check(kdelb_distance_counts(m, coarse_oracle, &oracle, x, y,
                                 kdelb_view(KDELB_I64, counts, count, dim + 1)));
-    printf("tolerance         %.3g\noracle calls      %zu\nseconds           %.2f\n",
-           exp2(oracle.log2_eps), oracle.calls, seconds_now() - start);
+    printf("bits of each sum  %zu\noracle calls      %zu\nseconds           %.2f\n",
+           oracle.bits, oracle.calls, seconds_now() - start);
     size_t row = 0;
     const size_t least = report_counts(counts, count, dim, &row);
 

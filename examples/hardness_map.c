@@ -3,12 +3,15 @@
  * For N points a side, it shades the errors eps at which the polynomial method is subquadratic, and
  * those at which a KDE solves closest pair on 0/1 points. KERNEL is gaussian, rational, student or
  * matern; the Gaussian ignores SHAPE. Points have a squared diameter of 1, and B is the scale. */
+#include <stdbool.h>
 #include <string.h>
 
 #include <kdelb/counting.h>
 
 #include "arguments.h"
 #include "plot.h"
+
+#define OVERLAP "The regions overlap where the dimension is so low that closest pair is easy."
 
 enum {
     LEAST_LOG_SCALE = -2,
@@ -42,8 +45,8 @@ static bool is_subquadratic(const kdelb_kernel *kernel, double bits, size_t dim,
     }
     check(status);
     double rank = 1;
-    for (size_t axis = 1; axis <= dim + 1; axis++) {
-        rank *= ((double)degree + (double)axis) / (double)axis;
+    for (size_t k = 1; k <= dim + 1; k++) {
+        rank *= ((double)degree + (double)k) / (double)k;
     }
     return rank < (double)points;
 }
@@ -72,9 +75,9 @@ static double hard_bits(const kdelb_kernel *kernel, size_t dim, size_t points)
     check(kdelb_array_format(threshold, 0, 0, 8, text, sizeof text, NULL));
     kdelb_array_free(threshold);
     kdelb_counting_free(m);
-    char *mark = strchr(text, 'e');
-    const double power_of_ten = mark ? strtod(mark + 1, NULL) : 0;
-    *(mark ? mark : text + strlen(text)) = '\0';
+    char *exponent = strchr(text, 'e');
+    const double power_of_ten = exponent ? strtod(exponent + 1, NULL) : 0;
+    *(exponent ? exponent : text + strlen(text)) = '\0';
     return -log2(strtod(text, NULL)) - power_of_ten * log2(10);
 }
 
@@ -160,11 +163,12 @@ int main(int argc, char **argv)
         top = fmax(top, by_dimension.hard[at]);
     }
     char across[64];
-    char caption[160];
+    char caption[200];
     (void)snprintf(across, sizeof across, "log2 B, in %zu dimensions", dim);
     (void)snprintf(caption, sizeof caption,
-                   "n = %.3g, %s kernel of shape %g. Higher is more accurate.", (double)asked.points,
-                   argv[3], asked.shape);
+                   asked.family == KDELB_KERNEL_GAUSSIAN ? "n = %.3g, %s. " OVERLAP
+                                                         : "n = %.3g, %s %g. " OVERLAP,
+                   (double)asked.points, argv[3], asked.shape);
     const panel panels[] = {make_panel(&by_scale, across, ceil(top + 1)),
                             make_panel(&by_dimension, "dimension, at B = 1", ceil(top + 1))};
     plot_write(&(plot){"The accuracy at which KDE becomes hard", caption, panels, 2, 2}, argv[5]);

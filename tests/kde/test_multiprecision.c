@@ -30,7 +30,8 @@ static void check_case(sum_case problem, size_t round, uint64_t *seed)
     const weighting kind = kinds[round % (problem.output == KDELB_OUTPUT_LOG ? 2 : 4)];
     problem.weights = make_weights(kind, problem.sources.rows, 1 + round % 2, seed);
     const truth expected = truth_by_definition(&problem);
-    for (size_t bits = 24; bits < 300; bits += 127) {
+    /* The reference's gradient is a finite difference, and so has fewer bits. */
+    for (size_t bits = 24; bits < (problem.asked == ASK_GRADIENT ? 110 : 300); bits += 85) {
         assert_promise(&problem, &expected, 0, (kdelb_kde_options){0},
                        scratch_array(KDELB_MPFR, case_rows(&problem), case_cols(&problem), bits));
     }
