@@ -3,6 +3,8 @@
  * down, so the result is a lower bound, and none can reach 1 and overflow. */
 #include "lib/exact/exp_table.h"
 
+#include <math.h>
+
 #include "lib/call/memory.h"
 #include "lib/call/parallel.h"
 #include "lib/exact/reals.h"
@@ -19,7 +21,9 @@ enum {
      * So with its tail the series is short by under 3 terms + 1, where terms <= MOST_LIMBS. A
      * level adds 5, and all levels together at most double an error: 2 (193 + 40) < 2^9. */
     FIXED_ERROR_EXPONENT = 9,
-    GREATEST_ARGUMENT_EXPONENT = 50
+    GREATEST_ARGUMENT_EXPONENT = 50,
+    /* A logarithm's series is quick if its variable is below this power of two. */
+    GREATEST_SERIES_EXPONENT = -30
 };
 
 struct exp_table {
@@ -158,4 +162,53 @@ void exp_table_apply(const exp_table *table, interval *out, const interval *x)
     mpfr_set(out->low, result, MPFR_RNDD);
     mpfr_mul_2si(out->spare, out->low, error, MPFR_RNDU);
     mpfr_add(out->high, out->low, out->spare, MPFR_RNDU);
+}
+
+/* With g the logarithm in double and w = (x - e^g) / (x + e^g), ln x = g + 2 (w + w^3 / 3 + ...).
+ * Sets scratch[0] to that, and returns whether w is small enough. */
+static bool enclose_logarithm(const exp_table *table, const interval *x, interval *scratch)
+{
+    interval *sum = &scratch[0];
+    interval *power = &scratch[1];
+    interval *square = &scratch[2];
+    long exponent = 0;
+    const double guess = log(mpfr_get_d_2exp(&exponent, x->low, MPFR_RNDN)) + M_LN2 * (double)exponent;
+    interval_set_double(sum, guess);
+    exp_table_apply(table, square, sum);
+    interval_subtract(power, x, square);
+    interval_add(square, x, square);
+    interval_divide(power, power, square);
+    const long size = interval_exponent(power);
+    if (size > GREATEST_SERIES_EXPONENT) {
+        return false;
+    }
+    interval_square(square, power);
+    interval_scale(power, power, 1);
+    interval_add(sum, sum, power);
+    /* From w^k on, the terms add up to less than |w|^k. `power` becomes each in turn. */
+    const long bits = mpfr_get_prec(sum->low);
+    for (long k = 3; size > -bits && k * size > -bits; k += 2) {
+        interval_multiply(power, power, square);
+        if (k > 3) {
+            interval_multiply_double(power, power, (double)k - 2);
+        }
+        interval_divide_double(power, power, (double)k);
+        interval_add(sum, sum, power);
+    }
+    mpfr_set_ui_2exp(sum->spare, 1, -bits, MPFR_RNDU);
+    interval_widen(sum, sum->spare);
+    return true;
+}
+
+void exp_table_power(const exp_table *table, interval *out, const interval *x, double exponent,
+                     interval *scratch)
+{
+    if (table && interval_bits(x) == interval_bits(table->log2_e) &&
+        !interval_power_is_quick(exponent) && interval_above(x, 0) && mpfr_number_p(x->high) &&
+        enclose_logarithm(table, x, scratch)) {
+        interval_multiply_double(scratch, scratch, exponent);
+        exp_table_apply(table, out, scratch);
+    } else {
+        interval_power(out, x, exponent);
+    }
 }

@@ -12,4 +12,8 @@ kdelb_status exp_table_new(scope *call, size_t bits, double uses, const exp_tabl
 /* interval_exp, but up to 16 bits wider. The table may be null; else it has out's precision. */
 void exp_table_apply(const exp_table *table, interval *out, const interval *x);
 
+/* interval_power, for a table of any precision or none. It takes three intervals of scratch. */
+void exp_table_power(const exp_table *table, interval *out, const interval *x, double exponent,
+                     interval *scratch);
+
 #endif

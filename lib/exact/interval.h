@@ -86,4 +86,7 @@ void interval_log1p(interval *out, const interval *x);
 void interval_power(interval *out, const interval *x, double exponent);
 void interval_log_gamma(interval *out, const interval *x);
 
+/* Whether this power takes only products, a root and a division. */
+bool interval_power_is_quick(double exponent);
+
 #endif

@@ -220,6 +220,11 @@ static void general_power(interval *x, double exponent)
     }
 }
 
+bool interval_power_is_quick(double exponent)
+{
+    return 2 * exponent == floor(2 * exponent) && fabs(exponent) < MOST_BITS;
+}
+
 void interval_power(interval *out, const interval *x, double exponent)
 {
     if (!set_positive_part(out, x)) {
@@ -228,7 +233,7 @@ void interval_power(interval *out, const interval *x, double exponent)
     }
     if (exponent == 0) {
         interval_set_integer(out, 1);
-    } else if (2 * exponent == floor(2 * exponent) && fabs(exponent) < MOST_BITS) {
+    } else if (interval_power_is_quick(exponent)) {
         power_by_squaring(out->low, fabs(exponent), MPFR_RNDD, out->spare);
         power_by_squaring(out->high, fabs(exponent), MPFR_RNDU, out->spare);
         if (exponent < 0) {

@@ -77,7 +77,7 @@ static kdelb_status apply_family(scope *call, const kdelb_counting *m, interval 
             interval_set(&values[p], factor);
         } else {
             TRY(scope_poll(call));
-            interval_exp(exponent, exponent);
+            exp_table_apply(m->kernel.exponentials, exponent, exponent);
             interval_multiply(&values[p], factor, exponent);
         }
     }
@@ -156,7 +156,11 @@ kdelb_status counting_for_rows(scope *call, const kdelb_counting *m, size_t bits
 {
     const size_t mark = memory_mark(call);
     const double entries = (double)m->size * (double)m->size;
-    row_job work = {m, {0}, bits, profile_type, take, shared};
+    kdelb_counting with_table = *m;
+    row_job work = {&with_table, {0}, bits, profile_type, take, shared};
+    if (!m->traits.is_exponential) {
+        TRY(kernel_tabulate_exp(call, &m->kernel, bits, entries, &with_table.kernel.exponentials));
+    }
     TRY(counting_enclose_nodes(call, m, bits, &work.nodes));
     if (bits == EXACT && m->alpha) {
         size_t longest = 0;

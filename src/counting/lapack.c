@@ -142,7 +142,7 @@ static kdelb_status find_residual(scope *call, const void *shared, void *workspa
         const double *low = work->system->low + row * size;
         twofold total = {work->high[task * size + row], work->low[task * size + row]};
         for (size_t p = 0; p < size; p++) {
-            if (high[p] != 0) {
+            if (high[p] != 0 && x[p] != 0) {
                 const twofold product = exact_product(-high[p], x[p]);
                 accumulate(&total, product.high);
                 total.low += product.low - low[p] * x[p];

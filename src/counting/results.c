@@ -55,9 +55,8 @@ static interval *largest_entry(interval *values, size_t count, mpfr_srcptr *size
     return largest;
 }
 
-/* Whether every width is a quarter ulp of the largest entry, or less. Entries that may be zero
- * become zero. */
-static kdelb_status settle_column(scope *call, kdelb_array out, size_t col, interval *values,
+/* Whether every width is a quarter ulp of the largest entry, or less. */
+static kdelb_status check_column(scope *call, kdelb_array out, size_t col, interval *values,
                                   bool *met)
 {
     mpfr_srcptr size = NULL;
@@ -68,9 +67,6 @@ static kdelb_status settle_column(scope *call, kdelb_array out, size_t col, inte
         mpfr_mul_2ui(value->spare, value->spare, accuracy_of(out, row, col) + 1, MPFR_RNDU);
         *met = mpfr_zero_p(value->spare) ||
                (largest && mpfr_number_p(value->spare) && mpfr_cmpabs(value->spare, size) <= 0);
-        if (mpfr_sgn(value->low) <= 0 && mpfr_sgn(value->high) >= 0) {
-            interval_set_integer(value, 0);
-        }
     }
     if (*met && largest && element_would_underflow(call, out.type, largest)) {
         return refuse_underflow(call, "out", out, (size_t)(largest - values), col);
@@ -85,7 +81,7 @@ kdelb_status counting_store_column(scope *call, kdelb_array out, size_t col, int
         *met = *met && !values[row].is_undefined;
     }
     if (*met && !values->is_exact) {
-        TRY(settle_column(call, out, col, values, met));
+        TRY(check_column(call, out, col, values, met));
     }
     for (size_t row = 0; *met && row < out.rows; row++) {
         TRY(element_write_interval(call, "out", out, row, col, &values[row]));

@@ -129,6 +129,7 @@ kdelb_status exact_evaluate(scope *call, const kde_oracle *oracle, const problem
     TRY(exact_metric_new(call, space, &work.metric));
     TRY(shortcuts_new(call, task, &work.metric, work.profile_type, rows,
                       certify_first_bits(work.wanted_bits), &work.first));
+    work.profile.exponentials = work.first.exponentials;
     const double seconds = (double)rows.count * work.first.target_seconds;
     scope_expect(call, seconds);
     return parallel_for(call, &(job){.tasks = rows.count,

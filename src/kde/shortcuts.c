@@ -77,10 +77,8 @@ kdelb_status shortcuts_new(scope *call, const problem *task, const exact_metric 
         pair_seconds = SECONDS_PER_LATTICE_AXIS * (double)space->dim +
                        (out->weights ? SECONDS_PER_WEIGHT : SECONDS_PER_TALLY);
     } else if (bits != EXACT && sources > 0) {
-        const vector_profile profile = space->given.family->profile;
-        if (profile == PROFILE_EXPONENTIAL || profile == PROFILE_MATERN) {
-            TRY(exp_table_new(call, bits, sources * (double)rows.count, &out->exponentials));
-        }
+        TRY(kernel_tabulate_exp(call, &space->given, bits, sources * (double)rows.count,
+                                &out->exponentials));
         /* Rounding a source costs about as much as one pair in intervals. */
         if (rows.count > 1 && has_room(call, sources * (double)(space->dim + 1), bits)) {
             TRY(exact_pair_round_sources(call, &pair, &out->sources));

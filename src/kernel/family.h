@@ -9,7 +9,7 @@
 
 #include <kdelb/kernel.h>
 
-#include "lib/exact/interval.h"
+#include "lib/exact/exp_table.h"
 #include "lib/numeric/random.h"
 #include "lib/numeric/rounding.h"
 
@@ -148,6 +148,7 @@ struct kdelb_kernel {
     sensitivity sensitivity;
     kdelb_profile_fn custom;
     void *custom_user;
+    const exp_table *exponentials; /* null, or one that speeds up `enclose` during one call */
 };
 
 kdelb_status kernel_make(scope *call, kdelb_family id, double scale, double shape,
@@ -181,6 +182,10 @@ typedef struct distance_range {
 
 distance_range kernel_box_range(const kdelb_kernel *kernel, size_t dim, const double *least_a,
                                 const double *greatest_a, const double *box_b);
+
+/* exp_table_new, if the kernel's values take an exponential or a general power. */
+kdelb_status kernel_tabulate_exp(scope *call, const kdelb_kernel *kernel, size_t bits, double uses,
+                                 const exp_table **out);
 
 /* Runs a custom profile, and checks what it returns. */
 kdelb_status kernel_call_profile(scope *call, const kdelb_kernel *kernel, kdelb_array u,

@@ -65,6 +65,34 @@ TEST(tabled_exponentials)
     scope_end(&call, KDELB_OK);
 }
 
+TEST(tabled_powers)
+{
+    uint64_t seed = 4;
+    scope call;
+    scope_begin(&call, NULL);
+    for (size_t bits = 63; bits < 1100; bits = 2 * bits + 1) {
+        const exp_table *table = NULL;
+        interval *x = NULL;
+        mpfr_ptr value = NULL;
+        assert_ok(exp_table_new(&call, bits, INFINITY, &table));
+        assert_ok(intervals_new(&call, 5, bits, &x));
+        assert_ok(reals_new(&call, 2, 2 * bits, &value));
+        for (size_t round = 0; round < 200; round++) {
+            const double exponent = 3 * normal(&seed);
+            set_random_interval(x, round, (long)(50 * normal(&seed)), &seed);
+            interval_abs(x, x);
+            exp_table_power(table, x + 1, x, exponent, x + 2);
+            assert_true(round % 5 == 0 || interval_within_ulp(x + 1, bits - 26));
+            mpfr_set_d(value + 1, exponent, MPFR_RNDN);
+            mpfr_pow(value, x->low, value + 1, MPFR_RNDN);
+            assert_holds(x + 1, value);
+            mpfr_pow(value, x->high, value + 1, MPFR_RNDN);
+            assert_holds(x + 1, value);
+        }
+    }
+    scope_end(&call, KDELB_OK);
+}
+
 TEST(powers_and_other_functions)
 {
     const double exponents[] = {0, 1, -1, 2, -2, 0.5, -0.5, 7, -13, 2.5, -3.5, 0.3, -0.7, 1e5 + 0.1};
@@ -149,6 +177,6 @@ TEST(fixed_point_dot_products)
     }
 }
 
-RUN_TESTS(CASE(tabled_exponentials), CASE(powers_and_other_functions),
+RUN_TESTS(CASE(tabled_exponentials), CASE(tabled_powers), CASE(powers_and_other_functions),
           CASE(an_irrational_value_stays_undefined_when_copied_onto_itself),
           CASE(fixed_point_dot_products))

@@ -33,6 +33,14 @@ void apply_cauchy_bound(double greatest, double radius, size_t count, line_bound
     }
 }
 
+kdelb_status kernel_tabulate_exp(scope *call, const kdelb_kernel *kernel, size_t bits, double uses,
+                                 const exp_table **out)
+{
+    const bool is_needed = !kernel->custom && (!kernel->family->takes_power ||
+                                               !interval_power_is_quick(kernel->shape));
+    return exp_table_new(call, bits, is_needed ? uses : 0, out);
+}
+
 void set_smooth_tau_bound(double power, size_t max_distance, interval *out)
 {
     interval_set_integer(out, 1);

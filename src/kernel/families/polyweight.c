@@ -39,7 +39,7 @@ static void enclose(const kdelb_kernel *kernel, const interval *u, interval *exp
     if (!interval_at_least(u, 1)) {
         interval_negate(scratch, u);
         interval_add_double(scratch, scratch, 1);
-        interval_power(factor, scratch, kernel->shape);
+        exp_table_power(kernel->exponentials, factor, scratch, kernel->shape, scratch + 1);
         factor->is_undefined |= !interval_above(scratch, 0);
     }
 }

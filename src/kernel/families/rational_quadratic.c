@@ -39,7 +39,7 @@ static void enclose(const kdelb_kernel *kernel, const interval *u, interval *exp
 {
     interval_set_integer(exponent, 0);
     interval_add_double(scratch, u, 1);
-    interval_power(factor, scratch, -kernel->shape);
+    exp_table_power(kernel->exponentials, factor, scratch, -kernel->shape, scratch + 1);
     if (kernel->family == &SLOPE_FAMILY) {
         interval_divide(factor, factor, scratch);
     }

@@ -27,7 +27,7 @@ static void enclose(const kdelb_kernel *kernel, const interval *u, interval *exp
                     interval *factor, interval *scratch)
 {
     interval_set_integer(exponent, 0);
-    interval_power(scratch, u, kernel->shape);
+    exp_table_power(kernel->exponentials, scratch, u, kernel->shape, scratch + 1);
     interval_add_double(scratch, scratch, 1);
     interval_power(factor, scratch, -1);
 }
@@ -57,7 +57,7 @@ static void enclose_slope(const kdelb_kernel *kernel, const interval *u, interva
 {
     enclose(kernel, u, exponent, factor, scratch);
     interval_square(factor, factor);
-    interval_power(scratch, u, kernel->shape - 1);
+    exp_table_power(kernel->exponentials, scratch, u, kernel->shape - 1, scratch + 1);
     interval_multiply(factor, factor, scratch);
 }
 
