@@ -4,22 +4,9 @@
  *     |M^-1[p, l]| = gain_l weight(t_l) weight(b_p) / (1 + t_l b_p),
  *
  * where weight(t_l) = prod_j (1 + t_l b_j) / prod_i |t_l - t_i|, and likewise for b. */
-#include <stdlib.h>
-
 #include "lib/call/memory.h"
-#include "lib/exact/certify.h"
-#include "src/counting/closed_form.h"
+#include "src/counting/heaviest_rows.h"
 #include "src/counting/nodes.h"
-
-enum {
-    /* Doubles within this exponent of 1 can be multiplied three at a time. */
-    TAME_EXPONENT = 300,
-    TAME_BITS = 45
-};
-
-/* A row sum's logarithm in double is within 6 (D + 1) 2^-TAME_BITS, or 2e-9, and its own rounding.
- */
-static const double LOG_SUM_MARGIN = 1e-6;
 
 typedef struct cauchy {
     const kdelb_counting *m;
@@ -31,7 +18,7 @@ typedef struct cauchy {
 typedef struct cauchy_job {
     const cauchy *form;
     interval *t_weights, *b_weights; /* the first include the gains */
-    const size_t *candidates;
+    interval *weighted;              /* t's weights times the right-hand sides */
     interval *out;
 } cauchy_job;
 
@@ -202,92 +189,50 @@ static kdelb_status inverse(scope *call, const void *state, interval *out)
     return counting_for_each(call, form->m->size, row_seconds(form), &work, find_column);
 }
 
-/* Sets `out` to x / 2^exponent, and returns whether that is accurate and, unless it may be small,
- * tame. */
-static bool read_tame(const interval *x, long exponent, bool may_be_small, interval *scratch,
-                      double *out)
-{
-    interval_scale(scratch, x, -exponent);
-    *out = interval_to_double(scratch);
-    const long size = interval_exponent(scratch);
-    return interval_within_ulp(x, TAME_BITS) && size < TAME_EXPONENT &&
-           (size > -TAME_EXPONENT || may_be_small || interval_is_zero(x));
-}
-
-/* The logarithm of row p's sum, less a constant. The arrays are t, b, b's gaps and t's weights. */
-static double log_row_sum(const double *doubles, size_t size, size_t p)
-{
-    const double *t = doubles;
-    const double *b = doubles + size;
-    const double *gaps = doubles + 2 * size;
-    const double *weights = doubles + 3 * size;
-    double sum = 0;
-    double product = 1;
-    double distance = 0;
-    long exponent = 0;
-    for (size_t i = 0; i < size; i++) {
-        const double denominator = 1 + t[i] * b[p];
-        sum += weights[i] / denominator;
-        /* The rungs before p, from the nearest, then p itself, then those after it. */
-        distance = i == p ? 0 : distance + gaps[i < p ? p - 1 - i : i - 1];
-        product *= i == p ? denominator : denominator / distance;
-        if (product > 0x1p100 || product < 0x1p-100) {
-            int part = 0;
-            product = frexp(product, &part);
-            exponent += part;
-        }
-    }
-    return (double)exponent + log2(product) + log2(sum);
-}
-
-/* Lists the rows of M^-1 that may be the heaviest: usually one, and all if double cannot tell. */
-static kdelb_status list_candidates(scope *call, const cauchy_job *work, size_t *list, size_t *count)
+/* Sets `out` to the sum of weights[l] / (1 + t_l b_p), times b_p's weight. */
+static kdelb_status sum_row(scope *call, const cauchy_job *work, const interval *weights, size_t p,
+                            interval *out)
 {
     const cauchy *form = work->form;
-    const size_t size = form->m->size;
-    double *doubles = NULL;
-    interval *scratch = NULL;
-    ALLOCATE_ZEROED(call, doubles, 5 * size);
-    TRY(intervals_new(call, 1, form->bits, &scratch));
-    const long top = intervals_exponent(work->t_weights, size);
-    bool is_tame = labs(top) < MOST_BITS;
-    for (size_t i = 0; is_tame && i < size; i++) {
-        is_tame = read_tame(&form->t.values[i], 0, false, scratch, &doubles[i]) &&
-                  read_tame(&form->b.values[i], 0, false, scratch, &doubles[size + i]) &&
-                  read_tame(&form->b.gaps[i], 0, false, scratch, &doubles[2 * size + i]) &&
-                  read_tame(&work->t_weights[i], top, true, scratch, &doubles[3 * size + i]);
+    interval *term = NULL;
+    TRY(intervals_new(call, 1, form->bits, &term));
+    interval_set_integer(out, 0);
+    for (size_t rank = 0; rank < form->m->size; rank++) {
+        set_denominator(form, &form->t.values[rank], &form->b.values[p], term);
+        interval_divide(term, &weights[rank], term);
+        interval_add(out, out, term);
     }
-    double *logs = doubles + 4 * size;
-    double heaviest = -INFINITY;
-    for (size_t p = 0; p < size; p++) {
-        TRY(scope_poll(call));
-        logs[p] = is_tame ? log_row_sum(doubles, size, p) : 0;
-        heaviest = greater(heaviest, logs[p]);
-    }
-    *count = 0;
-    for (size_t p = 0; p < size; p++) {
-        if (logs[p] >= heaviest - LOG_SUM_MARGIN) {
-            list[(*count)++] = p;
-        }
-    }
+    interval_multiply(out, out, &work->b_weights[p]);
     return KDELB_OK;
 }
 
-static kdelb_status sum_row(scope *call, const void *shared, void *workspace, size_t task)
+static kdelb_status solve_entry(scope *call, const void *shared, void *workspace, size_t task)
 {
+    (void)workspace;
     const cauchy_job *work = shared;
-    const cauchy *form = work->form;
-    const size_t p = work->candidates[task];
-    interval *sum = NULL;
-    TRY(intervals_new(call, 2, form->bits, &sum));
-    interval *term = sum + 1;
-    for (size_t rank = 0; rank < form->m->size; rank++) {
-        set_denominator(form, &form->t.values[rank], &form->b.values[p], term);
-        interval_divide(term, &work->t_weights[rank], term);
-        interval_add(sum, sum, term);
+    const size_t p = task % work->form->m->size;
+    return sum_row(call, work, work->weighted + (task - p), p, &work->out[task]);
+}
+
+static kdelb_status solve(scope *call, const void *state, interval *columns, size_t count)
+{
+    const cauchy *form = state;
+    const size_t size = form->m->size;
+    cauchy_job work;
+    scope_expect(call, (double)((2 + count) * size) * row_seconds(form));
+    TRY(start_with_t_weights(call, form, &work));
+    TRY(counting_for_each(call, size, row_seconds(form), &work, weigh_b));
+    TRY(intervals_new(call, size * count, form->bits, &work.weighted));
+    for (size_t at = 0; at < size * count; at++) {
+        const size_t rank = at % size;
+        interval_set(&work.weighted[at], &work.t_weights[rank]);
+        closed_form_weigh(form->m, columns + (at - rank), rank, &work.weighted[at]);
     }
-    TRY(weigh_b(call, shared, workspace, p));
-    interval_multiply(&work->b_weights[p], &work->b_weights[p], sum);
+    work.out = columns;
+    TRY(counting_for_each(call, size * count, row_seconds(form), &work, solve_entry));
+    for (size_t col = 0; col < count; col++) {
+        closed_form_set_signs(form->m, 0, columns + col * size);
+    }
     return KDELB_OK;
 }
 
@@ -295,19 +240,21 @@ static kdelb_status tau(scope *call, const void *state, interval *out)
 {
     const cauchy *form = state;
     cauchy_job work;
-    size_t *candidates = NULL;
-    size_t count = 0;
+    bool *may_be_heaviest = NULL;
+    interval *sum = NULL;
     TRY(start_with_t_weights(call, form, &work));
-    ALLOCATE(call, candidates, form->m->size);
-    TRY(list_candidates(call, &work, candidates, &count));
-    work.candidates = candidates;
-    TRY(counting_for_each(call, count, 2 * row_seconds(form), &work, sum_row));
-    interval_set_integer(out, 0);
-    for (size_t i = 0; i < count; i++) {
-        interval_max(out, out, &work.b_weights[candidates[i]]);
+    TRY(heaviest_rows(call, &form->t, &form->b, work.t_weights, &may_be_heaviest));
+    TRY(intervals_new(call, 1, form->bits, &sum));
+    for (size_t p = 0; p < form->m->size; p++) {
+        if (may_be_heaviest[p]) {
+            TRY(scope_poll(call));
+            TRY(weigh_b(call, &work, NULL, p));
+            TRY(sum_row(call, &work, work.t_weights, p, sum));
+            interval_max(out, out, sum);
+        }
     }
     return KDELB_OK;
 }
 
 const solver CAUCHY_SOLVER = {
-    .prepare = prepare, .determinant = determinant, .tau = tau, .inverse = inverse};
+    .prepare = prepare, .determinant = determinant, .tau = tau, .inverse = inverse, .solve = solve};

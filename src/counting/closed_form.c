@@ -46,3 +46,11 @@ void closed_form_set_signs(const kdelb_counting *m, size_t rank, interval *colum
         interval_negate(&column[p], &column[p]);
     }
 }
+
+void closed_form_weigh(const kdelb_counting *m, const interval *column, size_t rank, interval *value)
+{
+    interval_multiply(value, value, &column[m->order[rank]]);
+    if (rank % 2) {
+        interval_negate(value, value);
+    }
+}

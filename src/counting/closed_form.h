@@ -22,4 +22,8 @@ void closed_form_determinant(const kdelb_counting *m, const interval *factors, i
 interval *closed_form_column(const kdelb_counting *m, interval *inverse, size_t rank);
 void closed_form_set_signs(const kdelb_counting *m, size_t rank, interval *column);
 
+/* Multiplies `value` by a right-hand side's entry for the row of this rank, with the sign that makes
+ * M^-1 act as |M^-1|. The result then takes the signs of rank 0. */
+void closed_form_weigh(const kdelb_counting *m, const interval *column, size_t rank, interval *value);
+
 #endif

@@ -132,8 +132,8 @@ static kdelb_status find_solution(scope *call, const attempt *with, const reques
     const size_t piece = size_min(size_max(size, LEAST_COLUMNS_AT_ONCE), total);
     inverse_product product = {0};
     interval *columns = NULL;
-    /* A product costs a third of two substitutions, so many columns repay the inverse. */
-    if (!with->method->solve || (with->method->inverse && total > 2 * size)) {
+    /* A product costs a third of a solve or less, so many columns repay the inverse. */
+    if (with->method->inverse && total > 2 * size) {
         interval *inverse = NULL;
         TRY(enclose_inverse(call, with, &inverse));
         TRY(inverse_product_new(call, inverse, size, &product));
@@ -212,22 +212,35 @@ static kdelb_status expect_loss(scope *call, const request *asked, double *bits)
     return KDELB_OK;
 }
 
+/* An attempt outside the certify loop. */
+static kdelb_status attempt_once(scope *call, const solver *method, const request *asked, size_t bits,
+                                 bool *met)
+{
+    const size_t mark = memory_mark(call);
+    TRY(attempt_by(call, method, asked, bits, met));
+    memory_release(call, mark);
+    return KDELB_OK;
+}
+
 static kdelb_status answer_inexactly(scope *call, const request *asked)
 {
-    const bool is_factored = !closed_form_of(asked->m);
+    const solver *closed_form = closed_form_of(asked->m);
+    const bool is_factored = !closed_form;
+    const size_t least_bits = certify_first_bits(kdelb_array_bits(asked->out));
     double loss = 0;
+    bool met = false;
     TRY(expect_loss(call, asked, &loss));
     /* Many solves gain from LAPACK even where there is a closed form. */
     if ((is_factored || asked->rhs.cols > asked->m->size) && loss <= MOST_LAPACK_LOG_TAU &&
         element_is_hardware_float(asked->out.type) && asked->goal != find_determinant &&
         asked->m->size <= MOST_FACTORED_DISTANCE + 1) {
-        const size_t mark = memory_mark(call);
-        bool met = false;
-        TRY(attempt_by(call, &LAPACK_SOLVER, asked, LAPACK_ENTRY_BITS, &met));
-        memory_release(call, mark);
-        if (met) {
-            return KDELB_OK;
-        }
+        TRY(attempt_once(call, &LAPACK_SOLVER, asked, LAPACK_ENTRY_BITS, &met));
+    } else if (closed_form && loss > 4 * (double)least_bits && asked->rhs.cols <= asked->m->size) {
+        /* Most right-hand sides cancel nothing, and finding that out costs little. */
+        TRY(attempt_once(call, closed_form, asked, least_bits, &met));
+    }
+    if (met) {
+        return KDELB_OK;
     }
     loss += is_factored ? FACTORING_LOSSES * log2((double)asked->m->size) : 0;
     if (loss > MOST_BITS) {

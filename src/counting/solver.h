@@ -10,8 +10,8 @@ enum {
     MOST_FACTORED_DISTANCE = 1024
 };
 
-/* Matrices are stored column by column. A null entry is derived from the others, except that a
- * solver without a determinant has none. */
+/* Matrices are stored column by column. Results start as zeros. A null entry is derived from
+ * `solve`, except that a solver without a determinant has none. */
 typedef struct solver {
     /* Leaves `*state` null if this precision cannot show that M has an inverse. */
     kdelb_status (*prepare)(scope *call, const kdelb_counting *m, size_t bits, void **state);

@@ -62,21 +62,23 @@ static kdelb_status determinant(scope *call, const void *state, interval *out)
     return KDELB_OK;
 }
 
-/* The row sums of |M^-1| are the sizes of the coefficients of the polynomial that takes the values
- * +-gain by turns. Bjorck and Pereyra's algorithm finds them through Newton's form, and when it
- * starts from the least x each of its steps adds sizes. */
-static kdelb_status tau(scope *call, const void *state, interval *out)
+/* Applies |M^-1| to ones, or else M^-1 to a right-hand side but for the last signs. That is to
+ * interpolate a polynomial, which Bjorck and Pereyra's algorithm does through Newton's form. When it
+ * starts from the least x, and the values alternate in sign, each of its steps adds sizes. */
+static kdelb_status interpolate(scope *call, const vandermonde *form, const interval *rhs,
+                                interval **out)
 {
-    const vandermonde *form = state;
     const size_t last = form->m->size - 1;
-    interval *sizes = NULL;
-    TRY(intervals_new(call, 2 * form->m->size, form->bits, &sizes));
+    TRY(intervals_new(call, 2 * form->m->size + 1, form->bits, out));
+    interval *sizes = *out;
     interval *spans = sizes + form->m->size;
+    interval *term = spans + form->m->size;
     for (size_t i = 0; i <= last; i++) {
         interval_set(&sizes[i], &form->gains[last - i]);
+        if (rhs) {
+            closed_form_weigh(form->m, rhs, last - i, &sizes[i]);
+        }
     }
-    const double seconds = row_seconds(form);
-    scope_expect(call, 2 * (double)last * seconds);
     for (size_t order = 1; order <= last; order++) {
         TRY(scope_poll(call));
         for (size_t i = last; i >= order; i--) {
@@ -84,21 +86,55 @@ static kdelb_status tau(scope *call, const void *state, interval *out)
             interval_add(&sizes[i], &sizes[i], &sizes[i - 1]);
             interval_divide(&sizes[i], &sizes[i], &spans[i]);
         }
-        call->seconds_done += seconds;
+        call->seconds_done += row_seconds(form);
     }
     for (size_t node = last; node-- > 0;) {
         TRY(scope_poll(call));
         for (size_t i = node; i < last; i++) {
-            interval_multiply(out, &form->x.values[last - node], &sizes[i + 1]);
-            interval_add(&sizes[i], &sizes[i], out);
+            interval_multiply(term, &form->x.values[last - node], &sizes[i + 1]);
+            interval_add(&sizes[i], &sizes[i], term);
         }
-        call->seconds_done += seconds;
-    }
-    interval_set_integer(out, 0);
-    for (size_t i = 0; i <= last; i++) {
-        interval_max(out, out, &sizes[i]);
+        call->seconds_done += row_seconds(form);
     }
     return KDELB_OK;
+}
+
+static double interpolation_seconds(const vandermonde *form)
+{
+    return 2 * (double)form->m->size * row_seconds(form);
+}
+
+static kdelb_status tau(scope *call, const void *state, interval *out)
+{
+    const vandermonde *form = state;
+    interval *row_sums = NULL;
+    scope_expect(call, interpolation_seconds(form));
+    TRY(interpolate(call, form, NULL, &row_sums));
+    for (size_t p = 0; p < form->m->size; p++) {
+        interval_max(out, out, &row_sums[p]);
+    }
+    return KDELB_OK;
+}
+
+static kdelb_status solve_column(scope *call, const void *shared, void *workspace, size_t task)
+{
+    (void)workspace;
+    const vandermonde_job *work = shared;
+    const kdelb_counting *m = work->form->m;
+    interval *column = work->out + task * m->size;
+    interval *solution = NULL;
+    TRY(interpolate(call, work->form, column, &solution));
+    for (size_t p = 0; p < m->size; p++) {
+        interval_set(&column[p], &solution[p]);
+    }
+    closed_form_set_signs(m, 0, column);
+    return KDELB_OK;
+}
+
+static kdelb_status solve(scope *call, const void *state, interval *columns, size_t count)
+{
+    return counting_for_each(call, count, interpolation_seconds(state),
+                             &(vandermonde_job){.form = state, .out = columns}, solve_column);
 }
 
 /* Sets column[D - k] to q_k, which is e_k without one x. They satisfy e_k = q_k + x q_(k-1), where
@@ -165,4 +201,4 @@ static kdelb_status inverse(scope *call, const void *state, interval *out)
 }
 
 const solver VANDERMONDE_SOLVER = {
-    .prepare = prepare, .determinant = determinant, .tau = tau, .inverse = inverse};
+    .prepare = prepare, .determinant = determinant, .tau = tau, .inverse = inverse, .solve = solve};

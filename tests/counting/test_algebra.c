@@ -215,6 +215,9 @@ TEST(many_right_sides)
         const truth known = work_out(kernel, m, rhs);
         check_type(m, &known, rhs, KDELB_F64, 0);
         check_type(m, &known, rhs, KDELB_MPFR, 80);
+        if (k > 0) {
+            check_type(m, &known, rhs, KDELB_MPQ, 0);
+        }
         kdelb_counting_free(m);
     }
 }
@@ -239,6 +242,59 @@ TEST(nodes_that_nearly_coincide_and_extreme_scales)
         check_type(m, &known, rhs, KDELB_F64, 0);
         check_type(m, &known, rhs, KDELB_MPFR, 100);
         kdelb_counting_free(m);
+    }
+}
+
+/* Column 0 of M is all ones, so that is a right-hand side whose solution cancels log2 tau bits. With
+ * alternating signs nothing cancels, and the largest entry is tau. */
+TEST(large_closed_forms)
+{
+    for (size_t k = 0; k < 4; k += 3) {
+        const size_t size = 129;
+        kdelb_counting *m = make_counting(scratch_kernel(KERNELS[k].family, 1, KERNELS[k].shape),
+                                          size - 1, KDELB_NODES_BEST);
+        const kdelb_array rhs = scratch_array(KDELB_F64, size, 1, 0);
+        const kdelb_array out = scratch_array(KDELB_MPFR, size, 1, 60);
+        MPFR_DECL_INIT(one, 60);
+        MPFR_DECL_INIT(expected, 60);
+        mpfr_set_ui(one, 1, MPFR_RNDN);
+        for (size_t l = 0; l < size; l++) {
+            values_of(rhs)[l] = 1;
+        }
+        assert_ok(kdelb_counting_solve(m, rhs, out));
+        for (size_t p = 0; p < size; p++) {
+            mpfr_set_ui(expected, p == 0, MPFR_RNDN);
+            assert_true(log_error(real_at(out, p, 0), expected, one) <= -59);
+            values_of(rhs)[p] = p % 2 ? -1 : 1;
+        }
+        assert_ok(kdelb_counting_solve(m, rhs, out));
+        assert_ok(kdelb_counting_tau(m, kdelb_view(KDELB_MPFR, expected, 1, 1)));
+        mpfr_ptr largest = out.data;
+        for (size_t p = 0; p < size; p++) {
+            mpfr_abs(real_at(out, p, 0), real_at(out, p, 0), MPFR_RNDN);
+            mpfr_max(largest, largest, real_at(out, p, 0), MPFR_RNDN);
+        }
+        assert_true(log_error(largest, expected, expected) <= -58);
+        kdelb_counting_free(m);
+    }
+}
+
+TEST(threads_do_not_change_a_bit)
+{
+    const kdelb_array first = scratch_array(KDELB_MPFR, 41, 41, 90);
+    const kdelb_array second = scratch_array(KDELB_MPFR, 41, 41, 90);
+    for (size_t k = 0; k < 9; k += 2) {
+        for (size_t threads = 1; threads <= 5; threads += 4) {
+            kdelb_counting *m = NULL;
+            assert_ok(kdelb_counting_new(scratch_context((kdelb_context_options){.threads = threads}),
+                                         scratch_kernel(KERNELS[k].family, 1, KERNELS[k].shape), 40,
+                                         NULL, &m));
+            assert_ok(kdelb_counting_inverse(m, threads == 1 ? first : second));
+            kdelb_counting_free(m);
+        }
+        for (size_t at = 0; at < first.rows * first.cols; at++) {
+            assert_true(mpfr_equal_p((mpfr_ptr)first.data + at, (mpfr_ptr)second.data + at));
+        }
     }
 }
 
@@ -272,7 +328,7 @@ TEST(a_custom_profile_sees_doubles_while_they_are_enough)
     kdelb_kernel_free(kernel);
 }
 
-RUN_TESTS(CASE(every_kernel_kind_of_nodes_and_type), CASE(many_right_sides),
+RUN_TESTS(CASE(every_kernel_kind_of_nodes_and_type), CASE(many_right_sides), CASE(large_closed_forms), CASE(threads_do_not_change_a_bit),
           CASE(nodes_that_nearly_coincide_and_extreme_scales),
           CASE(an_edge_within_reach_makes_tau_small),
           CASE(a_custom_profile_sees_doubles_while_they_are_enough))
