@@ -88,8 +88,8 @@ int main(int argc, char **argv)
     const double start = seconds_now();
     check(kdelb_distance_counts(m, coarse_oracle, &oracle, x, y,
                                 kdelb_view(KDELB_I64, counts, count, dim + 1)));
-    printf("bits of each sum  %zu\noracle calls      %zu\nseconds           %.2f\n",
-           oracle.bits, oracle.calls, seconds_now() - start);
+    printf("bits of each sum  %zu\noracle calls      %zu\nseconds           %.2f\n", oracle.bits,
+           oracle.calls, seconds_now() - start);
     size_t row = 0;
     const size_t least = report_counts(counts, count, dim, &row);
 

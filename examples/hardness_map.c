@@ -85,7 +85,8 @@ static borders borders_at(question asked, double scale, size_t dim)
 {
     kdelb_kernel *kernel = NULL;
     check(kdelb_kernel_new(asked.family, scale, asked.shape, &kernel));
-    const borders found = {easy_bits(kernel, dim, asked.points), hard_bits(kernel, dim, asked.points)};
+    const borders found = {easy_bits(kernel, dim, asked.points),
+                           hard_bits(kernel, dim, asked.points)};
     kdelb_kernel_free(kernel);
     printf("%9g  %9zu  %15.1f  %14.1f\n", scale, dim, found.easy, found.hard);
     return found;
@@ -113,7 +114,8 @@ static panel make_panel(curves *lines, const char *name, double top)
     const double *x = lines->x;
     const series drawn[] = {
         {"hard: KDE solves closest pair", MARK_BAND, 3, SAMPLES, x, lines->ceiling, lines->hard},
-        {"easy: the polynomial method is subquadratic", MARK_BAND, 2, SAMPLES, x, lines->easy, NULL},
+        {"easy: the polynomial method is subquadratic", MARK_BAND, 2, SAMPLES, x, lines->easy,
+         NULL},
         {"eps = 1/n, the reach of coresets", MARK_DASHES, 5, SAMPLES, x, lines->linear, NULL},
         {NULL, MARK_LINE, 3, SAMPLES, x, lines->hard, NULL},
         {NULL, MARK_LINE, 2, SAMPLES, x, lines->easy, NULL}};

@@ -6,7 +6,8 @@
 
 #include "example.h"
 
-static inline double real_argument(const char *name, const char *text, double least, double greatest)
+static inline double real_argument(const char *name, const char *text, double least,
+                                   double greatest)
 {
     char *end = NULL;
     const double value = strtod(text, &end);

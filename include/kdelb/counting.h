@@ -1,14 +1,14 @@
-/* Counting matrices: M[l, p] = f(scale * (c_l + alpha_l * p)) for l, p = 0..D, where f is a distance
- * kernel's profile. Row l is one KDE query, and column p the squared distance p.
+/* Counting matrices: M[l, p] = f(scale * (c_l + alpha_l * p)) for l, p = 0..D, where f is a
+ * distance kernel's profile. Row l is one KDE query, and column p the squared distance p.
  *
  * Every result is certified. F64 is within 1e-12 relative, and F32 and MPFR within one ulp. MPQ is
  * exact, or KDELB_ERROR_UNSUPPORTED where the formula is not rational. A nonzero value outside the
  * type's normal range is KDELB_ERROR_RANGE. For a solve or an inverse, both the error and the range
  * are those of each column's largest entry.
  *
- * Closed forms take O(D^2) operations. They serve the Gaussian and the Laplacian, the Student kernel
- * without offsets, and shape 1 of the Student and rational quadratic kernels. Other matrices are
- * factored in O(D^3), and past D = 1024 that is KDELB_ERROR_LIMIT. So is any result that needs
+ * Closed forms take O(D^2) operations. They serve the Gaussian and the Laplacian, the Student
+ * kernel without offsets, and shape 1 of the Student and rational quadratic kernels. Other matrices
+ * are factored in O(D^3), and past D = 1024 that is KDELB_ERROR_LIMIT. So is any result that needs
  * numbers of over 2^24 bits.
  *
  * A custom profile must not rise, and must be within 8 ulp in the arrays that it is given. Those

@@ -1,5 +1,6 @@
 /* Dot products of long numbers in fixed point, several times faster than in MPFR. They form only
- * the upper half of each product, skip leading zeros, and carry and round once for the whole sum. */
+ * the upper half of each product, skip leading zeros, and carry and round once for the whole sum.
+ */
 #ifndef KDELB_LIB_DIGITS_H
 #define KDELB_LIB_DIGITS_H
 
@@ -24,7 +25,8 @@ kdelb_status digit_vectors_new(scope *call, size_t count, size_t length, size_t 
 void digits_set(const digit_vectors *vectors, size_t vector, size_t element, mpfr_srcptr value,
                 long scale);
 
-/* Sets `out` to 2^scale times the dot product, to nearest. Both sets have one length and precision. */
+/* Sets `out` to 2^scale times the dot product, to nearest. Both sets have one length and precision.
+ */
 void digits_dot(const digit_vectors *a, size_t a_vector, const digit_vectors *b, size_t b_vector,
                 long scale, mpfr_ptr out);
 

@@ -110,7 +110,7 @@ static void raise_two(const exp_table *table, mp_limb_t *fraction, mp_limb_t *ex
     const size_t table_bits = table->levels * DIGIT_BITS;
     const mp_limb_t digits = fraction[limbs - 1];
     mp_limb_t product[2 * MOST_LIMBS];
-    fraction[limbs - 1] &= ~(mp_limb_t)0 >> 1 >> (table_bits - 1);
+    fraction[limbs - 1] &= table_bits < GMP_NUMB_BITS ? ~(mp_limb_t)0 >> table_bits : 0;
     memset(excess, 0, limbs * sizeof *excess);
     /* Horner's rule. Step k's result is yet to be scaled by k - 1 remainders, so it drops limbs. */
     for (size_t k = table->terms; k > 0; k--) {
@@ -172,7 +172,8 @@ static bool enclose_logarithm(const exp_table *table, const interval *x, interva
     interval *power = &scratch[1];
     interval *square = &scratch[2];
     long exponent = 0;
-    const double guess = log(mpfr_get_d_2exp(&exponent, x->low, MPFR_RNDN)) + M_LN2 * (double)exponent;
+    const double guess =
+        log(mpfr_get_d_2exp(&exponent, x->low, MPFR_RNDN)) + M_LN2 * (double)exponent;
     interval_set_double(sum, guess);
     exp_table_apply(table, square, sum);
     interval_subtract(power, x, square);

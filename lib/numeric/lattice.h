@@ -15,7 +15,8 @@ typedef struct lattice_points {
     size_t count, dim;
 } lattice_points;
 
-/* Sets out[j] to the squared, or else the Manhattan, distance from one of `from` to each of `to`. */
+/* Sets out[j] to the squared, or else the Manhattan, distance from one of `from` to each of `to`.
+ */
 typedef void lattice_distances_fn(lattice_points from, size_t index, lattice_points to,
                                   bool is_squared, uint32_t *out);
 CPU_DECLARE(lattice_distances_fn, lattice_distances);

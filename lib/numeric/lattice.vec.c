@@ -15,7 +15,8 @@ void VECTOR_NAME(lattice_distances)(lattice_points from, size_t index, lattice_p
 {
     memset(out, 0, to.count * sizeof *out);
     for (size_t first = 0; first < to.count; first += POINTS_PER_BLOCK) {
-        const size_t end = first + POINTS_PER_BLOCK < to.count ? first + POINTS_PER_BLOCK : to.count;
+        const size_t end =
+            first + POINTS_PER_BLOCK < to.count ? first + POINTS_PER_BLOCK : to.count;
         for (size_t axis = 0; axis < to.dim; axis++) {
             const int16_t own = from.coordinates[axis * from.count + index];
             const int16_t *others = to.coordinates + axis * to.count;

@@ -47,7 +47,8 @@ void closed_form_set_signs(const kdelb_counting *m, size_t rank, interval *colum
     }
 }
 
-void closed_form_weigh(const kdelb_counting *m, const interval *column, size_t rank, interval *value)
+void closed_form_weigh(const kdelb_counting *m, const interval *column, size_t rank,
+                       interval *value)
 {
     interval_multiply(value, value, &column[m->order[rank]]);
     if (rank % 2) {

@@ -12,8 +12,10 @@ typedef struct ladder {
 } ladder;
 
 /* Multiplies `product` by the distances from one rung to those before it, or to all the others. */
-void ladder_multiply_before(const ladder *rungs, size_t index, interval *product, interval *scratch);
-void ladder_multiply_around(const ladder *rungs, size_t index, interval *product, interval *scratch);
+void ladder_multiply_before(const ladder *rungs, size_t index, interval *product,
+                            interval *scratch);
+void ladder_multiply_around(const ladder *rungs, size_t index, interval *product,
+                            interval *scratch);
 
 /* Sets `out` to the determinant whose size is the product of the factors, one for each row. */
 void closed_form_determinant(const kdelb_counting *m, const interval *factors, interval *out);
@@ -22,8 +24,9 @@ void closed_form_determinant(const kdelb_counting *m, const interval *factors, i
 interval *closed_form_column(const kdelb_counting *m, interval *inverse, size_t rank);
 void closed_form_set_signs(const kdelb_counting *m, size_t rank, interval *column);
 
-/* Multiplies `value` by a right-hand side's entry for the row of this rank, with the sign that makes
- * M^-1 act as |M^-1|. The result then takes the signs of rank 0. */
-void closed_form_weigh(const kdelb_counting *m, const interval *column, size_t rank, interval *value);
+/* Multiplies `value` by a right-hand side's entry for the row of this rank, with the sign that
+ * makes M^-1 act as |M^-1|. The result then takes the signs of rank 0. */
+void closed_form_weigh(const kdelb_counting *m, const interval *column, size_t rank,
+                       interval *value);
 
 #endif

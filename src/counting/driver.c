@@ -147,7 +147,7 @@ static kdelb_status find_solution(scope *call, const attempt *with, const reques
             element_enclose(asked->rhs, at % size, cols.first + at / size, &columns[at]);
         }
         TRY(product.inverse ? inverse_product_apply(call, &product, columns, cols.count)
-                    : with->method->solve(call, with->state, columns, cols.count));
+                            : with->method->solve(call, with->state, columns, cols.count));
         TRY(store_columns(call, asked->out, cols, columns, met));
         const double done = (double)(cols.first + cols.count);
         scope_expect(call, (call->seconds_done - start) * ((double)total / done - 1));
@@ -213,8 +213,8 @@ static kdelb_status expect_loss(scope *call, const request *asked, double *bits)
 }
 
 /* An attempt outside the certify loop. */
-static kdelb_status attempt_once(scope *call, const solver *method, const request *asked, size_t bits,
-                                 bool *met)
+static kdelb_status attempt_once(scope *call, const solver *method, const request *asked,
+                                 size_t bits, bool *met)
 {
     const size_t mark = memory_mark(call);
     TRY(attempt_by(call, method, asked, bits, met));

@@ -1,8 +1,8 @@
 /* LU in plain MPFR, enclosed afterwards. Interval elimination would cost twice as much, and its
  * widths would grow exponentially.
  *
- * A is M with its small rows scaled up by powers of two. A computed solution y of A y = b belongs to
- * a matrix within eta of A, so if |A^-1| <= kappa then y is within kappa eta |y|. The same
+ * A is M with its small rows scaled up by powers of two. A computed solution y of A y = b belongs
+ * to a matrix within eta of A, so if |A^-1| <= kappa then y is within kappa eta |y|. The same
  * inequality, for right-hand sides that show all of A^-1's size, gives kappa. Norms are the maximum
  * norm, and are kept as exponents. */
 #include "lib/call/memory.h"

@@ -11,7 +11,8 @@ enum {
     TAME_BITS = 45
 };
 
-/* A row sum's logarithm in double is within 6 (D + 1) 2^-TAME_BITS, or 2e-9, and its own rounding. */
+/* A row sum's logarithm in double is within 6 (D + 1) 2^-TAME_BITS, or 2e-9, and its own rounding.
+ */
 static const double LOG_SUM_MARGIN = 1e-6;
 
 /* Sets `out` to x / 2^exponent, and returns whether that is accurate and, unless it may be small,

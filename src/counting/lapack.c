@@ -61,7 +61,8 @@ static double norm_of(const double *matrix, size_t rows, size_t cols)
 }
 
 /* Inverting the transpose, as LAPACK sees it, gives the inverse's transpose. */
-static kdelb_status invert(scope *call, const double_system *system, double *room, bool *is_inverted)
+static kdelb_status invert(scope *call, const double_system *system, double *room,
+                           bool *is_inverted)
 {
     const lapack_int size = (lapack_int)system->size;
     lapack_int *pivots = NULL;

@@ -10,8 +10,8 @@ typedef struct lu_factors {
     mpfr_ptr *rows; /* A, whose entries are at most 1 in size; then L and U */
     size_t *source; /* row i of the factors came from row source[i] of A */
     bool is_odd;    /* that permutation */
-    /* Every computed solution y of A y = b, and also L U, belong to a matrix that is within 2^eta of
-     * A in the maximum norm. The caller starts it at the exponent of twice A's own error. */
+    /* Every computed solution y of A y = b, and also L U, belong to a matrix that is within 2^eta
+     * of A in the maximum norm. The caller starts it at the exponent of twice A's own error. */
     long eta;
 } lu_factors;
 

@@ -207,8 +207,8 @@ kdelb_status nodes_from_arrays(scope *call, kdelb_counting *m, kdelb_array alpha
     return survey_rows(call, m);
 }
 
-/* Under a rule in the value, x_l = 1 - (1 - q) s_l with q = exp(-scale / D), where the shares s rise
- * from 0 to 1, and s_(D - l) = 1 - s_l. */
+/* Under a rule in the value, x_l = 1 - (1 - q) s_l with q = exp(-scale / D), where the shares s
+ * rise from 0 to 1, and s_(D - l) = 1 - s_l. */
 static kdelb_status enclose_shares(scope *call, const kdelb_counting *m, size_t bits,
                                    interval **out)
 {

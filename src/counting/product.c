@@ -38,7 +38,8 @@ kdelb_status inverse_product_new(scope *call, interval *inverse, size_t size, in
     return KDELB_OK;
 }
 
-static kdelb_status multiply_intervals(scope *call, const inverse_product *product, interval *column)
+static kdelb_status multiply_intervals(scope *call, const inverse_product *product,
+                                       interval *column)
 {
     const size_t size = product->size;
     interval *sums = NULL;

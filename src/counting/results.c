@@ -57,7 +57,7 @@ static interval *largest_entry(interval *values, size_t count, mpfr_srcptr *size
 
 /* Whether every width is a quarter ulp of the largest entry, or less. */
 static kdelb_status check_column(scope *call, kdelb_array out, size_t col, interval *values,
-                                  bool *met)
+                                 bool *met)
 {
     mpfr_srcptr size = NULL;
     const interval *largest = largest_entry(values, out.rows, &size);

@@ -26,8 +26,8 @@ typedef struct solver {
 
 extern const solver VANDERMONDE_SOLVER, CAUCHY_SOLVER; /* closed forms */
 extern const solver FACTORING_SOLVER;                  /* LU in MPFR */
-extern const solver LAPACK_SOLVER;                     /* LU in double, from intervals of 127 bits */
-extern const solver RATIONAL_SOLVER;                   /* exact; a singular M is a failure */
+extern const solver LAPACK_SOLVER;   /* LU in double, from intervals of 127 bits */
+extern const solver RATIONAL_SOLVER; /* exact; a singular M is a failure */
 
 /* Sets `*out` if M is rational and singular. Quick where it is not. */
 kdelb_status counting_prove_singular(scope *call, const kdelb_counting *m, bool *out);

@@ -80,7 +80,8 @@ kdelb_status spacing_rational(scope *call, double scale, double power, size_t ma
     for (size_t p = 0; p < max_distance; p++) {
         log_k[p] = soft_plus(power * (log(scale) + log((double)(p + 1) / count))) / 2;
     }
-    /* If every k were equal, z would be `plain` less ln k. Its distance from there varies slowly. */
+    /* If every k were equal, z would be `plain` less ln k. Its distance from there varies slowly.
+     */
     double shift = 0;
     double drift_of_shift = 0;
     for (size_t node = 1; node < max_distance; node++) {

@@ -40,7 +40,8 @@ kdelb_status counting_enclose_nodes(scope *call, const kdelb_counting *m, size_t
                                     counting_nodes *out);
 
 /* Sets values[p] = f(scale (offset + alpha p)) for p = 0..D, at the precision of `values`. The two
- * nodes are exact or of that precision. A custom profile is called with arrays of `profile_type`. */
+ * nodes are exact or of that precision. A custom profile is called with arrays of `profile_type`.
+ */
 kdelb_status counting_enclose_row(scope *call, const kdelb_counting *m, const interval *alpha,
                                   const interval *offset, kdelb_type profile_type,
                                   interval *values);

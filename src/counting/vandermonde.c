@@ -63,8 +63,8 @@ static kdelb_status determinant(scope *call, const void *state, interval *out)
 }
 
 /* Applies |M^-1| to ones, or else M^-1 to a right-hand side but for the last signs. That is to
- * interpolate a polynomial, which Bjorck and Pereyra's algorithm does through Newton's form. When it
- * starts from the least x, and the values alternate in sign, each of its steps adds sizes. */
+ * interpolate a polynomial, which Bjorck and Pereyra's algorithm does through Newton's form. When
+ * it starts from the least x, and the values alternate in sign, each of its steps adds sizes. */
 static kdelb_status interpolate(scope *call, const vandermonde *form, const interval *rhs,
                                 interval **out)
 {

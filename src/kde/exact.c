@@ -121,7 +121,7 @@ kdelb_status exact_evaluate(scope *call, const kde_oracle *oracle, const problem
                                      ? kernel_rescaled(&task->slope->profile, space->given.scale)
                                      : space->given,
                       .profile_type = query->profile_type ? query->profile_type : query->out.type,
- .wanted_bits = kdelb_array_bits(query->out)};
+                      .wanted_bits = kdelb_array_bits(query->out)};
     if (work.wanted_bits != EXACT) {
         const double needed = greater(-log2(tolerance.mantissa) - (double)tolerance.exponent, 1);
         work.wanted_bits = (size_t)lesser(needed, (double)work.wanted_bits);

@@ -168,8 +168,7 @@ static kdelb_status add_by_level(scope *call, const exact_job *work, exact_sums 
     return KDELB_OK;
 }
 
-kdelb_status exact_sums_add(scope *call, const exact_job *work, exact_sums *sums,
-                                size_t position)
+kdelb_status exact_sums_add(scope *call, const exact_job *work, exact_sums *sums, size_t position)
 {
     const size_t row = row_at(work->rows, position);
     const size_t left_out = work->task->leaves_one_out ? row : SIZE_MAX;

@@ -28,11 +28,12 @@ typedef struct search {
 } search;
 
 /* Reading rounds to odd, so a value that leaves the last bit clear is exact. */
-static bool read_exactly(const search *state, size_t set, size_t position, size_t axis, mpfr_ptr out)
+static bool read_exactly(const search *state, size_t set, size_t position, size_t axis,
+                         mpfr_ptr out)
 {
     element_read(state->arrays[set], row_at(state->rows[set], position), axis, out);
-    return mpfr_zero_p(out) || (mpfr_min_prec(out) < mpfr_get_prec(out) &&
-                                labs(mpfr_get_exp(out)) < GREATEST_EXPONENT);
+    return mpfr_zero_p(out) ||
+           (mpfr_min_prec(out) < mpfr_get_prec(out) && labs(mpfr_get_exp(out)) < GREATEST_EXPONENT);
 }
 
 static bool is_constant(const search *state, size_t set, size_t axis, mpfr_ptr value)

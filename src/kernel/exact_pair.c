@@ -217,7 +217,8 @@ static kdelb_status call_custom(scope *call, const exact_pair *pair, size_t coun
 static kdelb_status evaluate_custom(scope *call, exact_pair *pair, size_t target, size_t source)
 {
     if (target != pair->custom_target || source - pair->custom_first >= pair->custom_count) {
-        const size_t count = size_min(size_max(pair->sources_end, source + 1) - source, CUSTOM_BATCH);
+        const size_t count =
+            size_min(size_max(pair->sources_end, source + 1) - source, CUSTOM_BATCH);
         for (size_t slot = 0; slot < count; slot++) {
             place(pair, target, source + slot);
             TRY(queue_custom(call, pair, slot));

@@ -81,7 +81,7 @@ typedef enum node_rule {
 /* What a counting matrix f(c_l + alpha_l p) may rely on. All zeros suit any profile. */
 typedef struct counting_traits {
     node_rule paper_nodes, best_nodes;
-    double shared_end; /* c + alpha D, under NODES_REFLECTED_RATIONAL */
+    double shared_end;   /* c + alpha D, under NODES_REFLECTED_RATIONAL */
     bool is_exponential; /* f(u) = exp(-u) */
     bool is_binomial;    /* f(u) is a negative power of 1 + u */
     double cauchy_power; /* f(u) = 1 / (1 + u^cauchy_power); zero if it is not of that form */

@@ -23,8 +23,9 @@ static kdelb_status decide_by_oracle(scope *call, oracle_link link, size_t near_
     const double log2_high = -rate * (double)near_distance / M_LN2;
     link.log2_eps = log2_high - log2(6 * points);
     if (-link.log2_eps > MOST_DECISION_BITS) {
-        return FAIL(call, KDELB_ERROR_LIMIT, "the oracle would need %.3g bits, past the limit of %d",
-                    -link.log2_eps, MOST_DECISION_BITS);
+        return FAIL(call, KDELB_ERROR_LIMIT,
+                    "the oracle would need %.3g bits, past the limit of %d", -link.log2_eps,
+                    MOST_DECISION_BITS);
     }
     /* As in the paper, the points are scaled to a diameter of at most 1. */
     kdelb_kernel kernel;

@@ -7,9 +7,9 @@
 #include <float.h>
 
 #include "lib/array/check.h"
+#include "lib/array/convert.h"
 #include "lib/array/element.h"
 #include "lib/array/owned.h"
-#include "lib/array/pack.h"
 #include "lib/call/memory.h"
 #include "lib/call/parallel.h"
 #include "lib/exact/certify.h"
@@ -45,8 +45,9 @@ static kdelb_status find_tolerance(scope *call, reduction *work)
     mpfr_log2(threshold, threshold, MPFR_RNDD);
     work->link.log2_eps = mpfr_get_d(threshold, MPFR_RNDD) - LOG_ROUNDING;
     if (-work->link.log2_eps > MOST_BITS >> MOST_RETRIES) {
-        return FAIL(call, KDELB_ERROR_LIMIT, "the oracle would need %.3g bits, past the limit of %d",
-                    -work->link.log2_eps, MOST_BITS >> MOST_RETRIES);
+        return FAIL(call, KDELB_ERROR_LIMIT,
+                    "the oracle would need %.3g bits, past the limit of %d", -work->link.log2_eps,
+                    MOST_BITS >> MOST_RETRIES);
     }
     return KDELB_OK;
 }
@@ -63,8 +64,8 @@ static void round_length(const kdelb_counting *m, interval *node, mpfr_ptr lengt
 }
 
 /* Rounds one query's lengths, and finds the exponent of its row's distance from M's. */
-static kdelb_status round_query(scope *call, const reduction *work, counting_nodes nodes, size_t row,
-                                size_t bits, long *drift_exponent)
+static kdelb_status round_query(scope *call, const reduction *work, counting_nodes nodes,
+                                size_t row, size_t bits, long *drift_exponent)
 {
     const kdelb_counting *m = work->m;
     interval *exact = NULL;
@@ -169,8 +170,8 @@ static kdelb_status store_count(scope *call, kdelb_array counts, size_t row, siz
 static kdelb_status refuse_row(scope *call, size_t row, double points)
 {
     return FAIL(call, KDELB_ERROR_CALLBACK,
-                "the oracle broke its promise: row %zu of counts is not a split of %.0f points", row,
-                points);
+                "the oracle broke its promise: row %zu of counts is not a split of %.0f points",
+                row, points);
 }
 
 /* Solves in double, which is within 1e-12 n, and rounds. */

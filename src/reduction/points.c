@@ -8,7 +8,6 @@
 #include "lib/call/memory.h"
 #include "lib/call/parallel.h"
 
-
 static const double SECONDS_PER_AXIS = 0.05e-9;
 
 kdelb_status whole_points_check(scope *call, kdelb_array x, kdelb_array y)

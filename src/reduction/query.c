@@ -32,7 +32,8 @@ kdelb_status query_prepare(scope *call, oracle_link *link, kdelb_type type, size
     if (type == KDELB_MPFR &&
         call->root->caller_least_exponent > -2 * (long)query_sum_bits(link->log2_eps)) {
         return FAIL(call, KDELB_ERROR_RANGE,
-                    "MPFR's exponent range is too narrow for a tolerance of 2^%.0f", link->log2_eps);
+                    "MPFR's exponent range is too narrow for a tolerance of 2^%.0f",
+                    link->log2_eps);
     }
     TRY(array_allocate(call, type, points->y.count, dim, coordinate_bits, &link->sources));
     TRY(array_allocate(call, type, points->x.count, dim, coordinate_bits, &link->targets));
@@ -45,7 +46,8 @@ double query_seconds(const oracle_link *link)
     const double sources = (double)link->sources.rows;
     const double targets = (double)link->targets.rows;
     const double per_element = link->sums.type == KDELB_F64 ? 2e-9 : 100e-9;
-    return 2e-9 * sources * targets + per_element * (sources + targets) * (double)link->sources.cols;
+    return 2e-9 * sources * targets +
+           per_element * (sources + targets) * (double)link->sources.cols;
 }
 
 /* `multiples` holds stretch times 0, 1, ..., and last the value for an extra axis. */
@@ -122,7 +124,8 @@ static kdelb_status ask_caller(scope *call, const oracle_link *link)
     return KDELB_OK;
 }
 
-kdelb_status query_ask(scope *call, const oracle_link *link, mpfr_srcptr stretch, mpfr_srcptr offset)
+kdelb_status query_ask(scope *call, const oracle_link *link, mpfr_srcptr stretch,
+                       mpfr_srcptr offset)
 {
     const size_t mark = memory_mark(call);
     TRY(scale_points(call, link, stretch, offset));

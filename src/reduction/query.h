@@ -29,7 +29,8 @@ kdelb_status query_prepare(scope *call, oracle_link *link, kdelb_type type, size
 
 /* Fills `sums` for the points times `stretch`, with the targets at `offset` on the extra axis. The
  * caller has made the stretch short enough for the products to be exact. */
-kdelb_status query_ask(scope *call, const oracle_link *link, mpfr_srcptr stretch, mpfr_srcptr offset);
+kdelb_status query_ask(scope *call, const oracle_link *link, mpfr_srcptr stretch,
+                       mpfr_srcptr offset);
 
 /* Estimated seconds for one question. */
 double query_seconds(const oracle_link *link);

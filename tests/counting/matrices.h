@@ -6,6 +6,16 @@
 
 #include "tests/support/support.h"
 
+typedef struct kernel_case {
+    kdelb_family family;
+    double scale, shape;
+} kernel_case;
+
+static inline kdelb_kernel *kernel_for(kernel_case chosen)
+{
+    return scratch_kernel(chosen.family, chosen.scale, chosen.shape);
+}
+
 static inline kdelb_counting *make_counting(const kdelb_kernel *kernel, size_t max_distance,
                                             kdelb_nodes nodes)
 {

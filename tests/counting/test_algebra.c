@@ -6,11 +6,6 @@ enum {
     RIGHT_SIDES = 3
 };
 
-typedef struct kernel_case {
-    kdelb_family family;
-    double scale, shape;
-} kernel_case;
-
 static const kernel_case KERNELS[] = {{KDELB_KERNEL_GAUSSIAN, 3, 0},
                                       {KDELB_KERNEL_LAPLACIAN, 70, 0},
                                       {KDELB_KERNEL_STUDENT, 2, 1},
@@ -209,8 +204,7 @@ TEST(many_right_sides)
     uint64_t seed = 2;
     for (size_t k = 0; k < 7; k += 3) {
         const kernel_case kernel = KERNELS[k];
-        kdelb_counting *m = make_counting(scratch_kernel(kernel.family, kernel.scale, kernel.shape),
-                                          4, KDELB_NODES_PAPER);
+        kdelb_counting *m = make_counting(kernel_for(kernel), 4, KDELB_NODES_PAPER);
         const kdelb_array rhs = make_right_sides(5, 600, &seed);
         const truth known = work_out(kernel, m, rhs);
         check_type(m, &known, rhs, KDELB_F64, 0);
@@ -235,8 +229,7 @@ TEST(nodes_that_nearly_coincide_and_extreme_scales)
     uint64_t seed = 3;
     for (size_t k = 0; k < COUNT_OF(kernels); k++) {
         const kernel_case kernel = kernels[k];
-        kdelb_counting *m = make_given(scratch_kernel(kernel.family, kernel.scale, kernel.shape),
-                                       kdelb_f64(alpha, 4, 1), kdelb_none());
+        kdelb_counting *m = make_given(kernel_for(kernel), kdelb_f64(alpha, 4, 1), kdelb_none());
         const kdelb_array rhs = make_right_sides(4, RIGHT_SIDES, &seed);
         const truth known = work_out(kernel, m, rhs);
         check_type(m, &known, rhs, KDELB_F64, 0);
@@ -245,8 +238,8 @@ TEST(nodes_that_nearly_coincide_and_extreme_scales)
     }
 }
 
-/* Column 0 of M is all ones, so that is a right-hand side whose solution cancels log2 tau bits. With
- * alternating signs nothing cancels, and the largest entry is tau. */
+/* Column 0 of M is all ones, so that is a right-hand side whose solution cancels log2 tau bits.
+ * With alternating signs nothing cancels, and the largest entry is tau. */
 TEST(large_closed_forms)
 {
     for (size_t k = 0; k < 4; k += 3) {
@@ -286,9 +279,9 @@ TEST(threads_do_not_change_a_bit)
     for (size_t k = 0; k < 9; k += 2) {
         for (size_t threads = 1; threads <= 5; threads += 4) {
             kdelb_counting *m = NULL;
-            assert_ok(kdelb_counting_new(scratch_context((kdelb_context_options){.threads = threads}),
-                                         scratch_kernel(KERNELS[k].family, 1, KERNELS[k].shape), 40,
-                                         NULL, &m));
+            assert_ok(kdelb_counting_new(
+                scratch_context((kdelb_context_options){.threads = threads}),
+                scratch_kernel(KERNELS[k].family, 1, KERNELS[k].shape), 40, NULL, &m));
             assert_ok(kdelb_counting_inverse(m, threads == 1 ? first : second));
             kdelb_counting_free(m);
         }
@@ -328,7 +321,8 @@ TEST(a_custom_profile_sees_doubles_while_they_are_enough)
     kdelb_kernel_free(kernel);
 }
 
-RUN_TESTS(CASE(every_kernel_kind_of_nodes_and_type), CASE(many_right_sides), CASE(large_closed_forms), CASE(threads_do_not_change_a_bit),
+RUN_TESTS(CASE(every_kernel_kind_of_nodes_and_type), CASE(many_right_sides),
+          CASE(large_closed_forms), CASE(threads_do_not_change_a_bit),
           CASE(nodes_that_nearly_coincide_and_extreme_scales),
           CASE(an_edge_within_reach_makes_tau_small),
           CASE(a_custom_profile_sees_doubles_while_they_are_enough))

@@ -18,7 +18,8 @@ static kdelb_status use_everything(const kdelb_context *context, void *state)
 {
     const exercise *chosen = state;
     kdelb_counting *m = NULL;
-    kdelb_status status = kdelb_counting_new(context, chosen->kernel, DISTANCE, &chosen->options, &m);
+    kdelb_status status =
+        kdelb_counting_new(context, chosen->kernel, DISTANCE, &chosen->options, &m);
     status = status ? status : kdelb_counting_det(m, chosen->one);
     status = status ? status : kdelb_counting_matrix(m, chosen->square);
     if (!chosen->is_singular) {
@@ -46,14 +47,14 @@ TEST(every_solver_survives)
                  {{KDELB_KERNEL_POLYWEIGHT, 1}, KDELB_NODES_PAPER, KDELB_F64, false, true}};
     uint64_t seed = 1;
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        exercise chosen = {
-            .kernel = scratch_kernel(cases[i].kernel.family, 1, cases[i].kernel.shape),
-            .options = {.size = sizeof chosen.options, .nodes = cases[i].nodes},
-            .rhs = make_points(CLOUD_NORMAL, SIZE, SIZE, 0, &seed),
-            .square = scratch_array(cases[i].type, SIZE, SIZE, 100),
-            .one = scratch_array(cases[i].type, 1, 1, 100),
-            .has_series = cases[i].has_series,
-            .is_singular = cases[i].is_singular};
+        exercise chosen = {.kernel =
+                               scratch_kernel(cases[i].kernel.family, 1, cases[i].kernel.shape),
+                           .options = {.size = sizeof chosen.options, .nodes = cases[i].nodes},
+                           .rhs = make_points(CLOUD_NORMAL, SIZE, SIZE, 0, &seed),
+                           .square = scratch_array(cases[i].type, SIZE, SIZE, 100),
+                           .one = scratch_array(cases[i].type, 1, 1, 100),
+                           .has_series = cases[i].has_series,
+                           .is_singular = cases[i].is_singular};
         if (cases[i].nodes == KDELB_NODES_GIVEN) {
             chosen.options.alpha = grid_nodes(DISTANCE);
         }

@@ -63,16 +63,16 @@ TEST(every_reference_row)
 
 TEST(tau_never_exceeds_the_papers_bound)
 {
-    const struct {
-        kdelb_family family;
-        double scale, shape;
-    } kernels[] = {{KDELB_KERNEL_GAUSSIAN, 0.25, 0},       {KDELB_KERNEL_GAUSSIAN, 1, 0},
-                   {KDELB_KERNEL_GAUSSIAN, 64, 0},         {KDELB_KERNEL_LAPLACIAN, 1000, 0},
-                   {KDELB_KERNEL_STUDENT, 1, 1},           {KDELB_KERNEL_STUDENT, 1, 2.5},
-                   {KDELB_KERNEL_RATIONAL_QUADRATIC, 1, 1}, {KDELB_KERNEL_RATIONAL_QUADRATIC, 1, 2}};
+    const kernel_case kernels[] = {{KDELB_KERNEL_GAUSSIAN, 0.25, 0},
+                                   {KDELB_KERNEL_GAUSSIAN, 1, 0},
+                                   {KDELB_KERNEL_GAUSSIAN, 64, 0},
+                                   {KDELB_KERNEL_LAPLACIAN, 1000, 0},
+                                   {KDELB_KERNEL_STUDENT, 1, 1},
+                                   {KDELB_KERNEL_STUDENT, 1, 2.5},
+                                   {KDELB_KERNEL_RATIONAL_QUADRATIC, 1, 1},
+                                   {KDELB_KERNEL_RATIONAL_QUADRATIC, 1, 2}};
     for (size_t k = 0; k < COUNT_OF(kernels); k++) {
-        const kdelb_kernel *kernel =
-            scratch_kernel(kernels[k].family, kernels[k].scale, kernels[k].shape);
+        const kdelb_kernel *kernel = kernel_for(kernels[k]);
         for (size_t distance = 0; distance <= 64; distance++) {
             MPFR_DECL_INIT(tau, 20);
             MPFR_DECL_INIT(bound, 20);
@@ -102,20 +102,20 @@ TEST(moving_any_best_node_raises_tau)
     enum {
         DISTANCE = 7
     };
-    const kdelb_kernel *kernels[] = {scratch_kernel(KDELB_KERNEL_GAUSSIAN, 9, 0),
-                                     scratch_kernel(KDELB_KERNEL_STUDENT, 1, 1.5),
-                                     scratch_kernel(KDELB_KERNEL_STUDENT, 300, 2),
-                                     scratch_kernel(KDELB_KERNEL_RATIONAL_QUADRATIC, 0.1, 1)};
+    const kernel_case kernels[] = {{KDELB_KERNEL_GAUSSIAN, 9, 0},
+                                   {KDELB_KERNEL_STUDENT, 1, 1.5},
+                                   {KDELB_KERNEL_STUDENT, 300, 2},
+                                   {KDELB_KERNEL_RATIONAL_QUADRATIC, 0.1, 1}};
     for (size_t k = 0; k < COUNT_OF(kernels); k++) {
-        double alpha[DISTANCE + 1];
+        double alpha[DISTANCE + 1] = {0};
         const kdelb_array nodes = kdelb_f64(alpha, DISTANCE + 1, 1);
-        kdelb_counting *m = make_counting(kernels[k], DISTANCE, KDELB_NODES_BEST);
+        kdelb_counting *m = make_counting(kernel_for(kernels[k]), DISTANCE, KDELB_NODES_BEST);
         assert_ok(kdelb_counting_nodes(m, nodes, kdelb_none()));
         const double least = log_tau(m);
         for (size_t move = 2; move < (size_t)2 * DISTANCE; move++) {
             const double before = alpha[move / 2];
             alpha[move / 2] *= move % 2 ? 1.0001 : 0.9999;
-            assert_true(log_tau(make_given(kernels[k], nodes, kdelb_none())) > least);
+            assert_true(log_tau(make_given(kernel_for(kernels[k]), nodes, kdelb_none())) > least);
             alpha[move / 2] = before;
         }
     }

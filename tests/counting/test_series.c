@@ -89,12 +89,12 @@ TEST(the_truncated_series_is_the_taylor_polynomials_determinant)
 
 TEST(the_series_converges_to_the_determinant)
 {
-    const kdelb_kernel *kernels[] = {scratch_kernel(KDELB_KERNEL_GAUSSIAN, 2, 0),
-                                     scratch_kernel(KDELB_KERNEL_RATIONAL_QUADRATIC, 0.5, 1.5)};
+    const kernel_case kernels[] = {{KDELB_KERNEL_GAUSSIAN, 2, 0},
+                                   {KDELB_KERNEL_RATIONAL_QUADRATIC, 0.5, 1.5}};
     for (size_t k = 0; k < COUNT_OF(kernels); k++) {
         double series = 0;
         double determinant = 0;
-        kdelb_counting *m = make_counting(kernels[k], 2, KDELB_NODES_PAPER);
+        kdelb_counting *m = make_counting(kernel_for(kernels[k]), 2, KDELB_NODES_PAPER);
         assert_ok(kdelb_counting_series(m, 40, kdelb_f64(&series, 1, 1)));
         assert_ok(kdelb_counting_det(m, kdelb_f64(&determinant, 1, 1)));
         assert_relative(series, determinant, 1e-12);
@@ -108,7 +108,8 @@ TEST(terms_that_cancel_give_an_exact_zero)
 {
     const kdelb_array alpha = scratch_array(KDELB_MPQ, 2, 1, 0);
     assert_ok(kdelb_array_parse(alpha, 1, 0, "1/3"));
-    kdelb_counting *m = make_given(scratch_kernel(KDELB_KERNEL_GAUSSIAN, 6, 0), alpha, kdelb_none());
+    kdelb_counting *m =
+        make_given(scratch_kernel(KDELB_KERNEL_GAUSSIAN, 6, 0), alpha, kdelb_none());
     double value = 1;
     assert_ok(kdelb_counting_series(m, 2, kdelb_f64(&value, 1, 1)));
     assert_true(value == 0);

@@ -118,8 +118,9 @@ TEST(a_custom_profile_is_called_in_batches)
     for (int is_lattice = 0; is_lattice < 2; is_lattice++) {
         const sum_case problem = {.kernel = {KDELB_KERNEL_RATIONAL_QUADRATIC, 1},
                                   .scale = 0.7,
-                                  .sources = is_lattice ? lattice(300, 3, 10, step, 1, &seed)
-                                                        : make_points(CLOUD_NORMAL, 300, 3, 0, &seed),
+                                  .sources = is_lattice
+                                                 ? lattice(300, 3, 10, step, 1, &seed)
+                                                 : make_points(CLOUD_NORMAL, 300, 3, 0, &seed),
                                   .targets = lattice(4, 3, 10, step, 0, &seed)};
         const truth expected = truth_by_definition(&problem);
         const kdelb_array out = scratch_array(KDELB_MPFR, 4, 1, 120);

@@ -95,7 +95,8 @@ TEST(tabled_powers)
 
 TEST(powers_and_other_functions)
 {
-    const double exponents[] = {0, 1, -1, 2, -2, 0.5, -0.5, 7, -13, 2.5, -3.5, 0.3, -0.7, 1e5 + 0.1};
+    const double exponents[] = {0, 1,   -1,  2,    -2,  0.5,  -0.5,
+                                7, -13, 2.5, -3.5, 0.3, -0.7, 1e5 + 0.1};
     uint64_t seed = 2;
     scope call;
     scope_begin(&call, NULL);

@@ -28,10 +28,10 @@ static inline size_t distance_of(kdelb_array x, size_t i, kdelb_array y, size_t 
 /* An oracle that computes its sums by kdelb_kde_sum, and then errs as it is told. */
 typedef struct test_oracle {
     size_t calls;
-    kdelb_type type;
     double log2_eps;
     double error;      /* in units of the tolerance, 2^log2_eps n */
     kdelb_array signs; /* F64: the error's, by call; if none, all positive */
+    kdelb_type type;
     int code;
 } test_oracle;
 

@@ -48,13 +48,11 @@ static void check_counts(kdelb_counting *m, kdelb_array x, kdelb_array y)
 
 TEST(counts_of_bits_for_every_distance_kernel)
 {
-    const kdelb_kernel *kernels[] = {scratch_kernel(KDELB_KERNEL_GAUSSIAN, 1, 0),
-                                     scratch_kernel(KDELB_KERNEL_GAUSSIAN, 200, 0),
-                                     scratch_kernel(KDELB_KERNEL_STUDENT, 1, 1.5),
-                                     scratch_kernel(KDELB_KERNEL_RATIONAL_QUADRATIC, 1, 2),
-                                     scratch_kernel(KDELB_KERNEL_LAPLACIAN, 3, 0),
-                                     scratch_kernel(KDELB_KERNEL_MATERN, 2, 0.5),
-                                     scratch_kernel(KDELB_KERNEL_POLYWEIGHT, 1, 0.5)};
+    const kernel_case kernels[] = {
+        {KDELB_KERNEL_GAUSSIAN, 1, 0},    {KDELB_KERNEL_GAUSSIAN, 200, 0},
+        {KDELB_KERNEL_STUDENT, 1, 1.5},   {KDELB_KERNEL_RATIONAL_QUADRATIC, 1, 2},
+        {KDELB_KERNEL_LAPLACIAN, 3, 0},   {KDELB_KERNEL_MATERN, 2, 0.5},
+        {KDELB_KERNEL_POLYWEIGHT, 1, 0.5}};
     const size_t dims[] = {1, 2, 5, 7, 12, 20};
     uint64_t seed = 1;
     for (size_t k = 0; k < COUNT_OF(kernels) * COUNT_OF(dims); k++) {
@@ -62,8 +60,11 @@ TEST(counts_of_bits_for_every_distance_kernel)
         kdelb_array x;
         kdelb_array y;
         make_bits(dim, &x, &y, &seed);
-        check_counts(make_counting(kernels[k % COUNT_OF(kernels)], dim, KDELB_NODES_BEST), x, y);
-        check_counts(make_counting(kernels[k % COUNT_OF(kernels)], dim, KDELB_NODES_PAPER), x, y);
+        check_counts(
+            make_counting(kernel_for(kernels[k % COUNT_OF(kernels)]), dim, KDELB_NODES_BEST), x, y);
+        check_counts(
+            make_counting(kernel_for(kernels[k % COUNT_OF(kernels)]), dim, KDELB_NODES_PAPER), x,
+            y);
     }
 }
 
@@ -106,12 +107,12 @@ TEST(counts_of_integer_points_anywhere_and_in_any_type)
     const kdelb_array y = whole_points(40, 2, 3, &seed);
     memcpy(x.data, (double[]){0, 0}, 2 * sizeof(double));
     memcpy(y.data, (double[]){3, 3, 0, 0}, 4 * sizeof(double));
-    const kdelb_kernel *kernels[] = {scratch_kernel(KDELB_KERNEL_GAUSSIAN, 1, 0),
-                                     scratch_kernel(KDELB_KERNEL_STUDENT, 1, 2),
-                                     scratch_kernel(KDELB_KERNEL_RATIONAL_QUADRATIC, 1, 1.5)};
+    const kernel_case kernels[] = {{KDELB_KERNEL_GAUSSIAN, 1, 0},
+                                   {KDELB_KERNEL_STUDENT, 1, 2},
+                                   {KDELB_KERNEL_RATIONAL_QUADRATIC, 1, 1.5}};
     const kdelb_type types[] = {KDELB_I64, KDELB_MPFR, KDELB_MPQ};
     for (size_t k = 0; k < COUNT_OF(kernels); k++) {
-        kdelb_counting *m = make_counting(kernels[k], 18, KDELB_NODES_PAPER);
+        kdelb_counting *m = make_counting(kernel_for(kernels[k]), 18, KDELB_NODES_PAPER);
         kdelb_array counts = scratch_array(KDELB_I64, 12, 19, 0);
         counts.row_stride = 1;
         counts.col_stride = 12;
@@ -146,17 +147,17 @@ static kdelb_array worst_signs(const kdelb_counting *m)
 /* The tolerance is n eps tau = 1/3. */
 TEST(the_worst_oracle_is_survived_at_0_49_and_not_at_0_51)
 {
-    const kdelb_kernel *kernels[] = {scratch_kernel(KDELB_KERNEL_GAUSSIAN, 4, 0),
-                                     scratch_kernel(KDELB_KERNEL_STUDENT, 1, 2),
-                                     scratch_kernel(KDELB_KERNEL_RATIONAL_QUADRATIC, 1, 2),
-                                     scratch_kernel(KDELB_KERNEL_LAPLACIAN, 1, 0)};
+    const kernel_case kernels[] = {{KDELB_KERNEL_GAUSSIAN, 4, 0},
+                                   {KDELB_KERNEL_STUDENT, 1, 2},
+                                   {KDELB_KERNEL_RATIONAL_QUADRATIC, 1, 2},
+                                   {KDELB_KERNEL_LAPLACIAN, 1, 0}};
     uint64_t seed = 4;
     for (size_t k = 0; k < 2 * COUNT_OF(kernels); k++) {
         const size_t dim = k % 2 ? 16 : 4;
         kdelb_array x;
         kdelb_array y;
         make_bits(dim, &x, &y, &seed);
-        kdelb_counting *m = make_counting(kernels[k / 2], dim, KDELB_NODES_PAPER);
+        kdelb_counting *m = make_counting(kernel_for(kernels[k / 2]), dim, KDELB_NODES_PAPER);
         const kdelb_array counts = scratch_array(KDELB_I64, x.rows, dim + 1, 0);
         const kdelb_array unrounded = scratch_array(k % 4 ? KDELB_F64 : KDELB_MPFR, 9, dim + 1, 80);
         test_oracle oracle = {.error = 3 * 0.49, .signs = worst_signs(m)};
@@ -299,7 +300,8 @@ TEST(a_distance_on_a_jump_is_refused)
 {
     const kdelb_array alpha = scratch_array(KDELB_MPQ, 2, 1, 0);
     assert_ok(kdelb_array_parse(alpha, 1, 0, "1/3"));
-    kdelb_counting *m = make_given(scratch_kernel(KDELB_KERNEL_POLYWEIGHT, 3, 0), alpha, kdelb_none());
+    kdelb_counting *m =
+        make_given(scratch_kernel(KDELB_KERNEL_POLYWEIGHT, 3, 0), alpha, kdelb_none());
     const kdelb_array x = kdelb_f64((double[]){0, 1}, 2, 1);
     assert_refused(kdelb_distance_counts(m, NULL, NULL, x, x, scratch_array(KDELB_I64, 2, 2, 0)),
                    KDELB_ERROR_ACCURACY, "jump");
@@ -311,5 +313,5 @@ RUN_TESTS(CASE(counts_of_bits_for_every_distance_kernel),
           CASE(counts_of_integer_points_anywhere_and_in_any_type),
           CASE(the_worst_oracle_is_survived_at_0_49_and_not_at_0_51),
           CASE(counts_come_from_the_oracle_alone), CASE(a_broken_oracle_is_reported),
-          CASE(a_distance_above_d_is_refused_though_a_wide_box_is_not), CASE(bad_and_empty_arguments),
-          CASE(a_distance_on_a_jump_is_refused))
+          CASE(a_distance_above_d_is_refused_though_a_wide_box_is_not),
+          CASE(bad_and_empty_arguments), CASE(a_distance_on_a_jump_is_refused))

@@ -13,8 +13,8 @@ static kdelb_status count(const kdelb_context *context, void *state)
     const exercise *chosen = state;
     kdelb_counting *m = NULL;
     kdelb_status status = kdelb_counting_new(context, chosen->kernel, 2, NULL, &m);
-    status =
-        status ? status : kdelb_distance_counts(m, NULL, NULL, chosen->x, chosen->y, chosen->counts);
+    status = status ? status
+                    : kdelb_distance_counts(m, NULL, NULL, chosen->x, chosen->y, chosen->counts);
     kdelb_counting_free(m);
     return status;
 }

@@ -61,13 +61,15 @@ static kdelb_status series(scope *call, const kdelb_kernel *kernel, const interv
     return KDELB_OK;
 }
 
-/* No series crosses the edge. A whole shape's is finite, and the others' reach as far as the edge is. */
+/* No series crosses the edge. A whole shape's is finite, and the others' reach as far as the edge
+ * is. */
 static bool series_reaches(double shape, double centre, double end)
 {
     if (centre > 1) {
         return end >= 1;
     }
-    return (shape > 0 ? end <= 1 : end < 1) && (shape == floor(shape) || centre - end <= 1 - centre);
+    return (shape > 0 ? end <= 1 : end < 1) &&
+           (shape == floor(shape) || centre - end <= 1 - centre);
 }
 
 /* pi^(d/2) Gamma(shape + 1) / Gamma(shape + 1 + d/2). */

@@ -3,7 +3,16 @@
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from ctypes import Structure, byref, c_int32, c_size_t, c_uint32, c_void_p, create_string_buffer, sizeof
+from ctypes import (
+    Structure,
+    byref,
+    c_int32,
+    c_size_t,
+    c_uint32,
+    c_void_p,
+    create_string_buffer,
+    sizeof,
+)
 from functools import partial
 
 import numpy as np
