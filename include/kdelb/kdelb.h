@@ -7,9 +7,12 @@
 #include <kdelb/core.h>
 #include <kdelb/density.h>
 #include <kdelb/group.h>
+#include <kdelb/hard.h>
 #include <kdelb/kde.h>
 #include <kdelb/kernel.h>
+#include <kdelb/oracle.h>
 #include <kdelb/orthogonal.h>
+#include <kdelb/potential.h>
 #include <kdelb/schur.h>
 
 #endif
