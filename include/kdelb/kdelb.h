@@ -5,6 +5,7 @@
 #include <kdelb/array.h>
 #include <kdelb/closest_pair.h>
 #include <kdelb/core.h>
+#include <kdelb/counting.h>
 #include <kdelb/density.h>
 #include <kdelb/group.h>
 #include <kdelb/hard.h>
@@ -13,6 +14,7 @@
 #include <kdelb/oracle.h>
 #include <kdelb/orthogonal.h>
 #include <kdelb/potential.h>
+#include <kdelb/reduction.h>
 #include <kdelb/schur.h>
 
 #endif

@@ -25,7 +25,8 @@ typedef struct kdelb_kernel kdelb_kernel;
 
 /* Fills `values` with f(u), a decreasing profile into [0, 1], and returns zero. Both arrays are
  * contiguous columns, valid during the call: F64 when the result asked of the library is F64 or
- * F32, and MPFR when it is MPFR. The kernel is what this returns for the rounded u it is given. */
+ * F32, and MPFR when it is MPFR. Counting matrices may need MPFR for any result. The kernel is what
+ * this returns for the rounded u it is given. */
 typedef int (*kdelb_profile_fn)(void *user, const kdelb_array *u, const kdelb_array *values);
 
 /* `scale` is finite and positive. `shape` is in (0, 1e6] for the rational quadratic and Student

@@ -144,3 +144,20 @@ kdelb_status modular_determinant(scope *call, mpz_srcptr matrix, size_t order, s
     memory_release(call, mark);
     return KDELB_OK;
 }
+
+kdelb_status modular_proves_inverse(scope *call, const interval *matrix, size_t order, bool *out)
+{
+    const uint64_t prime = (UINT64_C(1) << PRIME_BITS) + 3;
+    uint64_t *residues = NULL;
+    ALLOCATE(call, residues, order * (order + 1));
+    *out = true;
+    for (size_t i = 0; *out && i < order * order; i++) {
+        TRY(scope_poll(call));
+        const uint64_t denominator = mpz_fdiv_ui(mpq_denref(matrix[i].ratio), prime);
+        residues[i] = multiply(mpz_fdiv_ui(mpq_numref(matrix[i].ratio), prime),
+                               invert(denominator, prime), prime);
+        *out = denominator != 0;
+    }
+    *out = *out && residue_determinant(residues, residues + order * order, order, prime) != 0;
+    return KDELB_OK;
+}

@@ -13,4 +13,7 @@ kdelb_status modular_determinant(scope *call, mpz_srcptr matrix, size_t order, s
 /* An estimate for one core. */
 double modular_seconds(size_t order, double bits);
 
+/* Sets whether a matrix of ratios has an inverse modulo one prime, which proves that it has one. */
+kdelb_status modular_proves_inverse(scope *call, const interval *matrix, size_t order, bool *out);
+
 #endif

@@ -1,10 +1,8 @@
 /* Exact elimination, and the proof that a rational matrix is singular. */
 #include "lib/call/memory.h"
 #include "lib/exact/eliminate.h"
+#include "lib/exact/modular.h"
 #include "src/counting/solver.h"
-
-/* The greatest prime below 2^32, so that products of residues fit a word. */
-static const uint64_t PRIME = 4294967291;
 
 typedef struct rational_system {
     size_t size;
@@ -98,50 +96,6 @@ static kdelb_status solve(scope *call, const void *state, interval *columns, siz
 
 const solver RATIONAL_SOLVER = {.prepare = prepare, .determinant = determinant, .solve = solve};
 
-static uint64_t reciprocal_modulo_prime(uint64_t x)
-{
-    uint64_t result = 1;
-    for (uint64_t exponent = PRIME - 2; exponent > 0; exponent /= 2) {
-        result = exponent % 2 ? result * x % PRIME : result;
-        x = x * x % PRIME;
-    }
-    return result;
-}
-
-/* A matrix that has an inverse modulo a prime has one. */
-static kdelb_status find_modular_inverse(scope *call, const rational_system *system, bool *exists)
-{
-    const size_t size = system->size;
-    uint64_t *residues = NULL;
-    ALLOCATE(call, residues, size * size);
-    *exists = true;
-    for (size_t i = 0; i < size * size; i++) {
-        const uint64_t denominator = mpz_fdiv_ui(mpq_denref(system->entries[i].ratio), PRIME);
-        *exists = *exists && denominator != 0;
-        residues[i] = mpz_fdiv_ui(mpq_numref(system->entries[i].ratio), PRIME) *
-                      reciprocal_modulo_prime(denominator) % PRIME;
-    }
-    /* Each row clears the column of its first nonzero entry from the rows below. */
-    for (size_t row = 0; *exists && row < size; row++) {
-        TRY(scope_poll(call));
-        const uint64_t *pivots = residues + row * size;
-        size_t lead = 0;
-        while (lead < size && pivots[lead] == 0) {
-            lead++;
-        }
-        *exists = lead < size;
-        const uint64_t reciprocal = *exists ? reciprocal_modulo_prime(pivots[lead]) : 0;
-        for (size_t below = row + 1; *exists && below < size; below++) {
-            uint64_t *other = residues + below * size;
-            const uint64_t multiplier = (PRIME - other[lead]) * reciprocal % PRIME;
-            for (size_t col = lead; multiplier != 0 && col < size; col++) {
-                other[col] = (other[col] + multiplier * pivots[col]) % PRIME;
-            }
-        }
-    }
-    return KDELB_OK;
-}
-
 static kdelb_status prove_singular(scope *call, const kdelb_counting *m, bool *out)
 {
     void *system = NULL;
@@ -151,7 +105,7 @@ static kdelb_status prove_singular(scope *call, const kdelb_counting *m, bool *o
     if (!system) {
         return KDELB_OK;
     }
-    TRY(find_modular_inverse(call, system, &has_inverse));
+    TRY(modular_proves_inverse(call, ((rational_system *)system)->entries, m->size, &has_inverse));
     if (!has_inverse) {
         TRY(intervals_new(call, 1, EXACT, &value));
         TRY(determinant(call, system, value));

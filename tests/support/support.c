@@ -176,15 +176,19 @@ static size_t share_start(size_t rows, size_t rank, size_t ranks)
     return ranks >= 3 && rank == 1 ? 0 : rows * rank * rank / (ranks * ranks);
 }
 
+void *row_start(kdelb_array array, size_t row)
+{
+    const size_t size = array.type == KDELB_MPFR  ? sizeof(mpfr_t)
+                        : array.type == KDELB_MPQ ? sizeof(mpq_t)
+                        : array.type == KDELB_F32 ? sizeof(float)
+                                                  : sizeof(double);
+    return row > 0 ? (char *)array.data + row * array.cols * size : array.data;
+}
+
 kdelb_array share_of(kdelb_array whole, size_t rank, size_t ranks)
 {
     const size_t first = share_start(whole.rows, rank, ranks);
-    const size_t size = whole.type == KDELB_MPFR  ? sizeof(mpfr_t)
-                        : whole.type == KDELB_MPQ ? sizeof(mpq_t)
-                        : whole.type == KDELB_F32 ? sizeof(float)
-                                                  : sizeof(double);
-    return kdelb_view(whole.type,
-                      first > 0 ? (char *)whole.data + first * whole.cols * size : whole.data,
+    return kdelb_view(whole.type, row_start(whole, first),
                       share_start(whole.rows, rank + 1, ranks) - first, whole.cols);
 }
 

@@ -98,6 +98,9 @@ enum {
 };
 extern const kernel_choice EVERY_KERNEL[KERNEL_CHOICES];
 
+/* Of a row-major array of real numbers. */
+void *row_start(kdelb_array array, size_t row);
+
 /* The rows of a row-major array that fall to a rank. Later ranks get more, and of three or more the
  * first gets none. */
 kdelb_array share_of(kdelb_array whole, size_t rank, size_t ranks);
