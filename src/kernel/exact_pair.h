@@ -15,6 +15,8 @@ typedef struct exact_metric {
     const interval *mixing;    /* null if M = I; row a starts at 2 dim a */
 } exact_metric;
 
+static const exact_metric IDENTITY_METRIC = {0};
+
 kdelb_status exact_metric_new(scope *call, const frame *space, exact_metric *out);
 
 /* The logarithm of the normalised kernel's greatest value, from the exact metric if it is given and

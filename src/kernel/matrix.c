@@ -3,15 +3,14 @@
 #include "lib/array/check.h"
 #include "lib/array/element.h"
 #include "lib/call/memory.h"
-#include "lib/exact/certify.h"
 #include "src/kernel/careful_pair.h"
+#include "src/kernel/exact_matrix.h"
 #include "src/kernel/tile.h"
 
 enum {
     FEWEST_COLUMNS = 24,
     ROWS_PER_TASK = 96,
-    COLUMNS_PER_TASK = 4096,
-    EXACT_ENTRIES_PER_TASK = 256
+    COLUMNS_PER_TASK = 4096
 };
 
 static const double DOUBLE_TOLERANCE = 1e-12;
@@ -43,47 +42,6 @@ typedef struct trust {
 static bool is_doubtful(double value, trust limits)
 {
     return !(value >= limits.least) & !(limits.zeros_are_exact & (value == 0));
-}
-
-/* Some entries of one row. */
-typedef struct exact_entries {
-    const matrix_job *work;
-    size_t row;
-    span cols;
-} exact_entries;
-
-static const exact_metric NO_METRIC = {0};
-
-static kdelb_status attempt_entries(scope *call, const void *problem, size_t bits, bool *met)
-{
-    const exact_entries *entries = problem;
-    const pairing *pairs = entries->work->sum.pairs;
-    const kdelb_array out = entries->work->out;
-    exact_pair pair;
-    TRY(exact_pair_new(call, pairs, &NO_METRIC, bits, out.type, &pair));
-    for (size_t col = entries->cols.first; col < entries->cols.first + entries->cols.count; col++) {
-        TRY(exact_pair_evaluate(call, &pair, &pairs->frame->given, entries->row, col));
-        if (interval_above(pair.exponent, 0x1p61)) {
-            return FAIL(call, KDELB_ERROR_RANGE,
-                        "the value for row %zu, column %zu of out does not fit any type",
-                        entries->row, col);
-        }
-        interval_exp(pair.scratch, pair.exponent);
-        interval_multiply(pair.factor, pair.factor, pair.scratch);
-        *met = interval_within_ulp(pair.factor, element_bits(out, entries->row, col)) ||
-               element_would_underflow(call, out.type, pair.factor);
-        if (!*met) {
-            return KDELB_OK;
-        }
-        TRY(element_write_interval(call, "out", out, entries->row, col, pair.factor));
-    }
-    return KDELB_OK;
-}
-
-static kdelb_status fill_exactly(scope *call, const matrix_job *work, size_t row, span cols)
-{
-    return certify(call, element_bits(work->out, row, cols.first), attempt_entries,
-                   &(exact_entries){work, row, cols});
 }
 
 /* The least value whose bound meets the tolerance. */
@@ -172,7 +130,7 @@ static kdelb_status store_row(scope *call, const matrix_job *work, matrix_worksp
     TRY(store(call, work->out, (row_list){.first = row, .count = 1}, cols.first, cols.count,
               values));
     for (size_t k = 0; k < count; k++) {
-        TRY(fill_exactly(call, work, row, (span){space->doubtful[k], 1}));
+        TRY(exact_matrix_entry(call, work->sum.pairs, work->out, row, space->doubtful[k]));
     }
     return KDELB_OK;
 }
@@ -183,7 +141,7 @@ static kdelb_status set_up(scope *call, const void *shared, void *workspace)
     const pairing *pairs = work->sum.pairs;
     matrix_workspace *space = workspace;
     ALLOCATE(call, space->centre, 2 * pairs->frame->dim);
-    TRY(careful_pairs_new(call, pairs, &pairs->frame->kernel, &NO_METRIC, &space->careful));
+    TRY(careful_pairs_new(call, pairs, &pairs->frame->kernel, &IDENTITY_METRIC, &space->careful));
     TRY(tile_new(call, &work->sum, false, size_min(ROWS_PER_TASK, work->out.rows), &space->pairs));
     ALLOCATE(call, space->arguments, TILE_ROWS * space->pairs.capacity);
     ALLOCATE(call, space->doubtful, space->pairs.capacity);
@@ -234,16 +192,6 @@ static kdelb_status fill_block(scope *call, const void *shared, void *workspace,
     return KDELB_OK;
 }
 
-static kdelb_status fill_exact_piece(scope *call, const void *shared, void *workspace, size_t task)
-{
-    (void)workspace;
-    const matrix_job *work = shared;
-    const size_t row = task / work->tasks_across;
-    return fill_exactly(
-        call, work, row,
-        piece_at(work->out.cols, EXACT_ENTRIES_PER_TASK, task % work->tasks_across));
-}
-
 static kdelb_status kernel_matrix(scope *call, const kdelb_kernel *kernel, kdelb_array x,
                                   kdelb_array y, kdelb_array out)
 {
@@ -268,27 +216,25 @@ static kdelb_status kernel_matrix(scope *call, const kdelb_kernel *kernel, kdelb
         return KDELB_OK;
     }
     const pairing pairs = pairing_of(&space, &sources, &targets);
-    matrix_job work = {
+    if (!element_is_hardware_float(out.type) || sources.is_wild || targets.is_wild) {
+        return exact_matrix(call, &pairs, out);
+    }
+    const matrix_job work = {
         .sum = {.pairs = &pairs, .points = sources.working.values, .count = out.cols},
         .out = out,
-        .tolerance = out.type == KDELB_F32 ? FLOAT_ROUNDING / 4 : DOUBLE_TOLERANCE};
-    const double entries = (double)out.rows * (double)out.cols;
-    job tasks = {.shared = &work, .calls_back = kernel->custom != NULL};
-    if (element_is_hardware_float(out.type) && !sources.is_wild && !targets.is_wild) {
-        work.tasks_across = pieces_of(out.cols, COLUMNS_PER_TASK);
-        tasks.tasks = work.tasks_across * pieces_of(out.rows, ROWS_PER_TASK);
-        tasks.seconds = entries * (tile_pair_seconds(&work.sum, false) + SECONDS_PER_STORE);
-        tasks.set_up = set_up;
-        tasks.workspace_size = sizeof(matrix_workspace);
-        tasks.run = fill_block;
-    } else {
-        work.tasks_across = pieces_of(out.cols, EXACT_ENTRIES_PER_TASK);
-        tasks.tasks = work.tasks_across * out.rows;
-        tasks.seconds = entries * exact_pair_seconds(space.dim, kdelb_array_bits(out));
-        tasks.run = fill_exact_piece;
-    }
-    scope_expect(call, tasks.seconds);
-    return parallel_for(call, &tasks);
+        .tolerance = out.type == KDELB_F32 ? FLOAT_ROUNDING / 4 : DOUBLE_TOLERANCE,
+        .tasks_across = pieces_of(out.cols, COLUMNS_PER_TASK)};
+    const double seconds = (double)out.rows * (double)out.cols *
+                           (tile_pair_seconds(&work.sum, false) + SECONDS_PER_STORE);
+    scope_expect(call, seconds);
+    return parallel_for(call,
+                        &(job){.tasks = work.tasks_across * pieces_of(out.rows, ROWS_PER_TASK),
+                               .seconds = seconds,
+                               .shared = &work,
+                               .set_up = set_up,
+                               .workspace_size = sizeof(matrix_workspace),
+                               .run = fill_block,
+                               .calls_back = kernel->custom != NULL});
 }
 
 kdelb_status kdelb_kernel_matrix(const kdelb_context *context, const kdelb_kernel *kernel,
