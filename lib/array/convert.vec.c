@@ -5,6 +5,13 @@
 
 #include "lib/vector/vector.h"
 
+SPECIALISED uint64_t bits_of(double value)
+{
+    uint64_t bits = 0;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
 /* `doubts` counts the values that these cannot serve. */
 
 SPECIALISED double load(kdelb_type type, const void *data, ptrdiff_t at, int64_t *doubts)
@@ -16,7 +23,7 @@ SPECIALISED double load(kdelb_type type, const void *data, ptrdiff_t at, int64_t
     }
     return type == KDELB_F64   ? ((const double *)data)[at]
            : type == KDELB_F32 ? ((const float *)data)[at]
-                               : (double)((const uint8_t *)data)[at];
+                               : (double)(int32_t)((const uint8_t *)data)[at];
 }
 
 SPECIALISED void put(kdelb_type type, void *data, ptrdiff_t at, double value, int64_t *doubts)
@@ -27,15 +34,13 @@ SPECIALISED void put(kdelb_type type, void *data, ptrdiff_t at, double value, in
         ((float *)data)[at] = (float)value;
         *doubts += fabs(value) > FLT_MAX;
     } else {
-        const double sums[2] = {value + ROUNDER, ROUNDER};
-        uint64_t bits[2];
-        memcpy(bits, sums, sizeof bits);
+        const uint64_t nearest = bits_of(value + ROUNDER) - bits_of(ROUNDER);
         if (type == KDELB_I64) {
-            ((int64_t *)data)[at] = (int64_t)(bits[0] - bits[1]);
+            ((int64_t *)data)[at] = (int64_t)nearest;
             *doubts += !(fabs(value) < 0x1p51);
         } else {
-            ((uint8_t *)data)[at] = (uint8_t)bits[0];
-            *doubts += bits[0] - bits[1] > UINT8_MAX;
+            ((uint8_t *)data)[at] = (uint8_t)nearest;
+            *doubts += nearest > UINT8_MAX;
         }
     }
 }

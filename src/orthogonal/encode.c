@@ -1,5 +1,6 @@
 /* What an encoder answers: codes, membership of its set, and instances. */
 #include "lib/array/check.h"
+#include "lib/call/memory.h"
 #include "lib/call/parallel.h"
 #include "src/orthogonal/encoder.h"
 
@@ -32,21 +33,56 @@ static kdelb_status encode_bits(scope *call, const encoding *work, size_t depth,
     return KDELB_OK;
 }
 
-/* `last`, unless it is null, ends each row of the output. */
-static kdelb_status encode_rows(scope *call, encoding work, const interval *last, const char *name,
-                                kdelb_array out)
+static kdelb_status encode_exactly(scope *call, encoding work, span rows, const char *name,
+                                   kdelb_array out)
 {
     const kdelb_ov *ov = work.ov;
-    TRY(intervals_new(call, ov->level_count + 1, EXACT, &work.numbers));
-    for (; work.row < work.vectors.rows; work.row++) {
+    for (work.row = rows.first; work.row < rows.first + rows.count; work.row++) {
         for (size_t col = 0; col < ov->length; col++) {
             const size_t first = size_min(col * ov->block, ov->bits);
             TRY(encode_bits(call, &work, ov->level_count,
                             (span){first, size_min(ov->block, ov->bits - first)}));
             TRY(integer_write(call, name, out, work.row, col, &work.numbers[ov->level_count]));
         }
-        if (last) {
-            TRY(integer_write(call, name, out, work.row, ov->length, last));
+    }
+    return KDELB_OK;
+}
+
+/* With one level and a short modulus, a code is a sum of doubles that is reduced as it goes. */
+static bool encode_quickly(const encoding *work, span rows, kdelb_array out)
+{
+    const kdelb_ov *ov = work->ov;
+    const double modulus = mpz_get_d(integer_of(ov->levels->modulus));
+    double bits[OV_QUICK_VALUES];
+    double codes[OV_QUICK_VALUES];
+    if (ov->level_count > 1 || modulus > 0x1p52 ||
+        !ov_read_quickly(work->vectors, rows, 0, 1, bits)) {
+        return false;
+    }
+    memset(codes, 0, rows.count * ov->length * sizeof *codes);
+    for (size_t bit = 0; bit < ov->bits; bit++) {
+        const double basis = mpz_get_d(integer_of(&ov->levels->basis[bit % ov->block]));
+        double *column = codes + bit / ov->block;
+        for (size_t row = 0; row < rows.count; row++) {
+            const double sum = column[row * ov->length] + bits[row * ov->bits + bit] * basis;
+            column[row * ov->length] = sum - (sum >= modulus ? modulus : 0);
+        }
+    }
+    return ov_write_quickly(codes, out, rows, ov->length);
+}
+
+/* `last`, unless it is null, ends each row of the output. */
+static kdelb_status encode_rows(scope *call, encoding work, const interval *last, const char *name,
+                                kdelb_array out)
+{
+    const size_t step = size_max(OV_QUICK_VALUES / work.ov->bits, 1);
+    TRY(intervals_new(call, work.ov->level_count + 1, EXACT, &work.numbers));
+    for (size_t piece = 0; piece < pieces_of(out.rows, step); piece++) {
+        const span rows = piece_at(out.rows, step, piece);
+        TRY(encode_quickly(&work, rows, out) ? KDELB_OK
+                                             : encode_exactly(call, work, rows, name, out));
+        for (size_t row = rows.first; last && row < rows.first + rows.count; row++) {
+            TRY(integer_write(call, name, out, row, work.ov->length, last));
         }
         TRY(scope_poll(call));
     }

@@ -126,12 +126,3 @@ void kdelb_ov_free(kdelb_ov *ov)
         arena_free(ov->memory);
     }
 }
-
-kdelb_status ov_check_output(scope *call, const char *name, kdelb_array *out, size_t rows,
-                             size_t cols, kdelb_array x, kdelb_array y)
-{
-    TRY(array_check_shape(call, name, out, rows, cols));
-    TRY(array_check_distinct(call, name, *out));
-    TRY(array_check_apart(call, name, *out, "an input", x));
-    return array_check_apart(call, name, *out, "an input", y);
-}

@@ -35,6 +35,14 @@ static inline const ov_level *ov_last_level(const kdelb_ov *ov)
     return &ov->levels[ov->level_count - 1];
 }
 
+/* Small integers go through doubles, some rows at a time. These two return false where that will
+ * not do, and the rows must then take the general route, which also names any fault. */
+enum {
+    OV_QUICK_VALUES = 2048
+};
+bool ov_read_quickly(kdelb_array array, span rows, double least, double most, double *values);
+bool ov_write_quickly(const double *values, kdelb_array out, span rows, size_t cols);
+
 /* Checks an exact output of this shape, and that it is apart from up to two inputs. */
 kdelb_status ov_check_output(scope *call, const char *name, kdelb_array *out, size_t rows,
                              size_t cols, kdelb_array x, kdelb_array y);

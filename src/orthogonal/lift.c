@@ -49,12 +49,38 @@ static kdelb_status lift_row(scope *call, side from, size_t row, interval *numbe
     return scope_poll(call);
 }
 
+static bool lift_quickly(side from, span rows, kdelb_array out)
+{
+    const size_t dim = from.points.cols;
+    double values[OV_QUICK_VALUES];
+    double products[OV_QUICK_VALUES];
+    if (dim * dim > OV_QUICK_VALUES ||
+        !ov_read_quickly(from.points, rows, -0x1p25, 0x1p25, values)) {
+        return false;
+    }
+    for (size_t at = 0; at < dim * dim; at++) {
+        const double *left = values + at / dim;
+        const double *right = values + at % dim;
+        /* Adding zero leaves no negative zero. */
+        for (size_t row = 0; row < rows.count; row++) {
+            products[row * dim * dim + at] = from.sign * left[row * dim] * right[row * dim] + 0.0;
+        }
+    }
+    return ov_write_quickly(products, out, rows, dim * dim);
+}
+
 static kdelb_status lift_side(scope *call, side from, const char *name, kdelb_array out)
 {
     interval *numbers = NULL;
     TRY(intervals_new(call, from.points.cols + 1, EXACT, &numbers));
-    for (size_t row = 0; row < from.points.rows; row++) {
-        TRY(lift_row(call, from, row, numbers, name, out, row));
+    const size_t step = size_max(OV_QUICK_VALUES / size_max(out.cols, 1), 1);
+    for (size_t piece = 0; piece < pieces_of(out.rows, step); piece++) {
+        const span rows = piece_at(out.rows, step, piece);
+        const bool is_done = lift_quickly(from, rows, out);
+        for (size_t row = rows.first; !is_done && row < rows.first + rows.count; row++) {
+            TRY(lift_row(call, from, row, numbers, name, out, row));
+        }
+        TRY(scope_poll(call));
     }
     return KDELB_OK;
 }

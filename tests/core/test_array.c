@@ -30,6 +30,42 @@ TEST(copies_round_to_nearest_or_are_refused)
     }
 }
 
+/* The vector loops, against the route through MPFR, which shares nothing with them. */
+TEST(every_pair_of_types_and_layouts_converts_alike)
+{
+    const double sizes[] = {255.4, 0x1p25, 0x1p52, 0x1p62};
+    uint64_t seed = 7;
+    for (size_t round = 0; round < 16 * 3 * COUNT_OF(sizes); round++) {
+        const kdelb_type from_type = KDELB_F64 + (kdelb_type)(round % 4);
+        const kdelb_type to_type = KDELB_F64 + (kdelb_type)(round / 4 % 4);
+        const size_t rows = (size_t[]){1, 700, 40}[round / 16 % 3];
+        const size_t cols = 2100 / rows;
+        const bool has_bytes = from_type == KDELB_U8 || to_type == KDELB_U8;
+        const kdelb_array exact = scratch_array(KDELB_MPFR, rows, cols, 64);
+        for (size_t at = 0; at < rows * cols; at++) {
+            const double value =
+                has_bytes ? *sizes * uniform(&seed) : sizes[round / 48] * (2 * uniform(&seed) - 1);
+            mpfr_set_d((mpfr_ptr)exact.data + at,
+                       at % 5 ? value : floor(value) + (has_bytes ? 0 : 0.5), MPFR_RNDN);
+        }
+        kdelb_array from = scratch_array(from_type, rows, cols, 0);
+        from.row_stride = pick(2, &seed) ? 1 : from.row_stride;
+        from.col_stride = from.row_stride == 1 ? (ptrdiff_t)rows : 1;
+        const kdelb_array quick = scratch_array(to_type, rows, cols, 0);
+        const kdelb_array slow = scratch_array(to_type, rows, cols, 0);
+        assert_ok(kdelb_array_copy(exact, from));
+        assert_ok(kdelb_array_copy(from, exact));
+        assert_ok(kdelb_array_copy(exact, slow));
+        assert_ok(kdelb_array_copy(from, quick));
+        assert_memory_equal(quick.data, slow.data,
+                            rows * cols *
+                                (to_type == KDELB_U8    ? 1
+                                 : to_type == KDELB_F32 ? 4
+                                                        : 8));
+        free_scratch(NULL);
+    }
+}
+
 TEST(overlap_is_refused_exactly_when_elements_meet)
 {
     enum {
@@ -83,5 +119,6 @@ TEST(text_agrees_with_the_c_library_and_reads_back)
 }
 
 RUN_TESTS(CASE(copies_round_to_nearest_or_are_refused),
+          CASE(every_pair_of_types_and_layouts_converts_alike),
           CASE(overlap_is_refused_exactly_when_elements_meet),
           CASE(text_agrees_with_the_c_library_and_reads_back))

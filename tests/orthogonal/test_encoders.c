@@ -32,7 +32,13 @@ static void check_all_pairs(size_t bits, size_t length, const size_t *groups, si
     kdelb_ov *ov = NULL;
     assert_ok(kdelb_ov_new(NULL, bits, length, groups, levels, &ov));
     assert_ok(kdelb_ov_encode(ov, every_vector(bits), codes));
+    const kdelb_array narrow = integers(count, length);
+    const bool has_narrow = kdelb_ov_encode(ov, every_vector(bits), narrow) == KDELB_OK;
+    assert_true(has_narrow || levels > 0);
     mpq_ptr code = codes.data;
+    for (size_t at = 0; has_narrow && at < count * length; at++) {
+        assert_int_equal(mpq_cmp_si(code + at, ((int64_t *)narrow.data)[at], 1), 0);
+    }
     for (size_t i = 0; i < count; i++) {
         for (size_t j = 0; j < count; j++) {
             mpz_ptr product = mpq_numref((mpq_ptr)products.data + j);
