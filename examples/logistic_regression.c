@@ -21,7 +21,8 @@ enum {
     GRID = 200
 };
 
-static const char *const NAMES[DIM] = {"intercept", "bill length", "bill depth", "flipper length", "body mass"};
+static const char *const NAMES[DIM] = {"intercept", "bill length", "bill depth", "flipper length",
+                                       "body mass"};
 static const double PRIOR_SD = 2.5;
 static const double INTERVAL = 0.9;
 static const double TRUSTED_RHAT = 1.01;
@@ -44,7 +45,8 @@ static bool is_complete(const table *file)
 static penguins read_penguins(const char *path)
 {
     table file = table_open(path);
-    penguins data = {0, allocate(file.most_rows, sizeof(double[DIM])), allocate(file.most_rows, sizeof(double))};
+    penguins data = {0, allocate(file.most_rows, sizeof(double[DIM])),
+                     allocate(file.most_rows, sizeof(double))};
     for (bool is_first = true; table_next_row(&file); is_first = false) {
         table_require_fields(&file, FIELDS);
         if ((is_first && table_is_header(&file)) || !is_complete(&file)) {
@@ -117,8 +119,10 @@ static double *draw_posterior(const penguins *data, kdelb_sampler_info *info)
     check(kdelb_sampler_report(sampler, info));
     printf("penguins     %zu\n", data->count);
     printf("draws        %zu, from %zu chains, in %.3f s\n", count, (size_t)info->chains, seconds);
-    printf("rounds       %zu, of which %zu were warm-up\n", (size_t)kdelb_oracle_rounds(oracle), (size_t)info->warmup_rounds);
-    printf("acceptance   %.2f, with %zu divergences\n\n", info->acceptance, (size_t)info->divergences);
+    printf("rounds       %zu, of which %zu were warm-up\n", (size_t)kdelb_oracle_rounds(oracle),
+           (size_t)info->warmup_rounds);
+    printf("acceptance   %.2f, with %zu divergences\n\n", info->acceptance,
+           (size_t)info->divergences);
     kdelb_sampler_free(sampler);
     kdelb_oracle_free(oracle);
     kdelb_potential_free(posterior);
@@ -133,7 +137,7 @@ static int compare(const void *left, const void *right)
 }
 
 typedef struct marginal {
-    double low, high; /* the central interval */
+    double low, high;              /* the central interval */
     double x[2][GRID], y[2][GRID]; /* the density over all draws, and over that interval */
     series curves[2];
 } marginal;
@@ -155,17 +159,21 @@ static panel estimate_marginal(const double *draws, size_t count, size_t col, ma
     double peak = 0;
     for (size_t part = 0; part < 2; part++) {
         for (size_t i = 0; i < GRID; i++) {
-            out->x[part][i] = ends[part][0] + (ends[part][1] - ends[part][0]) * (double)i / (GRID - 1);
+            out->x[part][i] =
+                ends[part][0] + (ends[part][1] - ends[part][0]) * (double)i / (GRID - 1);
         }
-        check(kdelb_density_pdf(density, kdelb_f64(out->x[part], GRID, 1), kdelb_f64(out->y[part], GRID, 1)));
+        check(kdelb_density_pdf(density, kdelb_f64(out->x[part], GRID, 1),
+                                kdelb_f64(out->y[part], GRID, 1)));
         for (size_t i = 0; i < GRID; i++) {
             peak = fmax(peak, out->y[part][i]);
         }
     }
     kdelb_density_free(density);
-    out->curves[0] = (series){col == 0 ? "90% interval" : NULL, MARK_BAND, 0, GRID, out->x[1], out->y[1], NULL};
+    out->curves[0] = (series){
+        col == DIM - 1 ? "90% interval" : NULL, MARK_BAND, 0, GRID, out->x[1], out->y[1], NULL};
     out->curves[1] = (series){NULL, MARK_LINE, 0, GRID, out->x[0], out->y[0], NULL};
-    return (panel){{NAMES[col], ends[0][0], ends[0][1]}, {"density", 0, 1.25 * peak}, out->curves, 2};
+    return (panel){
+        {NAMES[col], ends[0][0], ends[0][1]}, {"density", 0, 1.25 * peak}, out->curves, 2};
 }
 
 int main(int argc, char **argv)
@@ -178,25 +186,28 @@ int main(int argc, char **argv)
     kdelb_sampler_info info = {.size = sizeof info};
     double *draws = draw_posterior(&data, &info);
 
-    double bulk[DIM];
-    double tail[DIM];
-    double rhat[DIM];
-    check(kdelb_diagnose(NULL, kdelb_f64(draws, info.draws, DIM), info.chains, kdelb_f64(bulk, 1, DIM),
-                         kdelb_f64(tail, 1, DIM), kdelb_f64(rhat, 1, DIM)));
+    double bulk[DIM] = {0};
+    double tail[DIM] = {0};
+    double rhat[DIM] = {0};
+    check(kdelb_diagnose(NULL, kdelb_f64(draws, info.draws, DIM), info.chains,
+                         kdelb_f64(bulk, 1, DIM), kdelb_f64(tail, 1, DIM),
+                         kdelb_f64(rhat, 1, DIM)));
     static marginal marginals[DIM];
     panel panels[DIM];
     bool is_trusted = true;
-    printf("%-15s %7s %7s %7s %7s %9s %9s %7s\n", "", "mean", "sd", "5%", "95%", "bulk ESS", "tail ESS", "R-hat");
+    printf("%-15s %7s %7s %7s %7s %9s %9s %7s\n", "", "mean", "sd", "5%", "95%", "bulk ESS",
+           "tail ESS", "R-hat");
     for (size_t col = 0; col < DIM; col++) {
         const moments column = moments_of(draws + col, info.draws);
         panels[col] = estimate_marginal(draws, info.draws, col, &marginals[col]);
-        printf("%-15s %7.3f %7.3f %7.3f %7.3f %9.0f %9.0f %7.3f\n", NAMES[col], column.mean, column.sd,
-               marginals[col].low, marginals[col].high, bulk[col], tail[col], rhat[col]);
+        printf("%-15s %7.3f %7.3f %7.3f %7.3f %9.0f %9.0f %7.3f\n", NAMES[col], column.mean,
+               column.sd, marginals[col].low, marginals[col].high, bulk[col], tail[col], rhat[col]);
         is_trusted &= rhat[col] < TRUSTED_RHAT;
     }
     printf("\nThe chains %s.\n", is_trusted ? "agree" : "disagree: do not trust these figures");
-    plot_write(&(plot){"Is this penguin male?", "Posterior log odds, for each standard deviation of a measurement",
-                       panels, DIM, 3},
+    plot_write(&(plot){"Is this penguin male?",
+                       "Posterior log odds, for each standard deviation of a measurement", panels,
+                       DIM, 2},
                argv[2]);
     free(draws);
     free(data.design);

@@ -86,10 +86,10 @@ void kdelb_sampler_free(kdelb_sampler *sampler);
  * report says how many rows were filled, and those are valid.
  *
  * KDELB_ERROR_ACCURACY if the chains do not settle, as on an improper density, one with separate
- * modes, or one too narrow for doubles to resolve. Warm-up gives up after 100 windows or
- * 40,000 + 20 dim gradients a chain. The same status ends a chain that is stuck, and a biased
- * method whose step is unstable. KDELB_ERROR_ARGUMENT, naming the chain, if f is not finite at a
- * start. */
+ * modes, or one too narrow for doubles to resolve. Warm-up gives up after 300,000 gradients a
+ * chain, and much sooner if the chains keep spreading. It serves sds from 1e-50 to 1e50. The same
+ * status ends a chain that is stuck, and a biased method whose step is unstable or reaches a point
+ * where f is not finite. KDELB_ERROR_ARGUMENT, naming the chain, if f is not finite at a start. */
 kdelb_status kdelb_sampler_draw(kdelb_sampler *sampler, kdelb_array draws);
 
 kdelb_status kdelb_sampler_report(const kdelb_sampler *sampler, kdelb_sampler_info *info);

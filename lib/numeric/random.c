@@ -74,8 +74,8 @@ void random_normals(random_stream *stream, size_t count, double *out)
     normal_quantiles(out, count);
 }
 
-/* How far a standard normal exceeds `start` >= 0, given that it does so by at most `width`. Robert's
- * exponential envelope, cut at that width, accepts at least 60% of its proposals. */
+/* How far a standard normal exceeds `start` >= 0, given that it does so by at most `width`.
+ * Robert's exponential envelope, cut at that width, accepts at least 60% of its proposals. */
 static double normal_excess(random_stream *stream, double start, double width)
 {
     const double rate = (start + hypot(start, 2)) / 2;

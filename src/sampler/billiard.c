@@ -102,14 +102,15 @@ static bool fold(billiard *table, double *point, double *momentum)
             const double wall = is_above ? path.upper[axis] : path.lower[axis];
             point[axis] = wall - (point[axis] - wall);
             momentum[axis] = -momentum[axis];
-            table->impulses[2 * axis + is_above] += 2 * fabs(momentum[axis]) / table->map->scale[axis];
+            table->impulses[2 * axis + is_above] +=
+                2 * fabs(momentum[axis]) / table->map->scale[axis];
         }
     }
     return true;
 }
 
-void billiard_fly(billiard *table, size_t count, double *times, double *points, double *momenta,
-                  const double *velocities)
+kdelb_status billiard_fly(scope *call, billiard *table, size_t count, double *times, double *points,
+                          double *momenta, const double *velocities)
 {
     const walls *domain = table->domain;
     const size_t dim = domain->dim;
@@ -122,11 +123,12 @@ void billiard_fly(billiard *table, size_t count, double *times, double *points, 
                 times[row] = NAN;
             }
         }
-        return;
+        return KDELB_OK;
     }
     walls_levels(domain, count, points, table->room, table->levels);
     walls_levels(domain, count, velocities, table->room, table->rates);
     for (size_t row = 0; row < count; row++) {
+        TRY(scope_poll(call));
         row_copy(table->rates + row * levels, table->motion, levels);
         row_copy(momenta + row * dim, table->motion + levels, dim);
         if (times[row] > 0 && !bounce(table, times[row], table->levels + row * levels)) {
@@ -135,4 +137,5 @@ void billiard_fly(billiard *table, size_t count, double *times, double *points, 
         row_copy(table->levels + row * levels, points + row * dim, dim);
         row_copy(table->motion + levels, momenta + row * dim, dim);
     }
+    return KDELB_OK;
 }

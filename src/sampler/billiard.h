@@ -28,7 +28,7 @@ void billiard_forget(billiard *table);
 /* Flies each of `count` points for its own time, and changes its whitened momentum at each wall.
  * `velocities` are the metric's image of the momenta. A flight with absurdly many reflections is
  * abandoned, and its time becomes NaN. */
-void billiard_fly(billiard *table, size_t count, double *times, double *points, double *momenta,
-                  const double *velocities);
+kdelb_status billiard_fly(scope *call, billiard *table, size_t count, double *times, double *points,
+                          double *momenta, const double *velocities);
 
 #endif

@@ -3,6 +3,9 @@
 /* A rate within this share of the way from 0 or 1 to the goal is off the scale. */
 static const double OFF_SCALE = 0.125;
 
+static const double UPWARD_SHARE = 0.4;
+static const double LEAST_VALUE = 1e-300;
+
 enum {
     LONGEST_STREAK = 16
 };
@@ -31,10 +34,10 @@ void tuner_steer(tuner *knob, double rate, double goal, double gain)
         knob->value *= exp2(knob->streak);
     } else if (1 - rate < OFF_SCALE * (1 - goal)) {
         knob->streak = knob->streak <= 0 ? 1 : knob->streak + (knob->streak < LONGEST_STREAK);
-        knob->value *= exp2(knob->streak / 2.5);
+        knob->value *= exp2(UPWARD_SHARE * knob->streak);
     } else {
         knob->streak = 0;
         knob->value *= exp(gain * (rate - goal));
     }
-    knob->value = fmax(knob->value, 1e-300);
+    knob->value = fmax(knob->value, LEAST_VALUE);
 }

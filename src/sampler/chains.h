@@ -59,7 +59,7 @@ struct kdelb_sampler {
     kdelb_oracle *oracle;
     const target *known;
     const sampler_method *method;
-    void *state; /* the method's own */
+    void *state;                   /* the method's own */
     kdelb_sampler_options options; /* with its defaults filled in, and without its start */
     size_t dim;
     size_t count; /* the chains that move: warm-up runs more than the caller may have asked for */
@@ -76,9 +76,7 @@ struct kdelb_sampler {
     struct differences *differences;
     double difference_step; /* in whitened coordinates */
 
-    /* The greatest eigenvalue of f's Hessian, declared or else measured in warm-up, and the greatest
-     * variance of a coordinate. Zero: not known. */
-    double curvature, greatest_variance;
+    double greatest_variance; /* of a coordinate in warm-up; zero without one */
     tuner step;
     double greatest_step;
 
@@ -118,6 +116,7 @@ static inline bool tally_proposal(tally *counts, double value, bool passes)
 kdelb_status ensemble_new(scope *call, size_t count, size_t dim, ensemble *out);
 void ensemble_copy_row(ensemble from, size_t source, ensemble to, size_t row, size_t dim);
 
+/* After seeing `rate`. */
 void tuner_steer(tuner *knob, double rate, double goal, double gain);
 
 /* Values, and plain gradients unless those are null, in as few rounds as the oracle allows. */

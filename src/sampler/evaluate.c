@@ -13,7 +13,8 @@ typedef struct differences {
     double *points, *values;
 } differences;
 
-static kdelb_status ask(scope *call, const kdelb_sampler *sampler, size_t count, const double *points, double *values, double *gradients)
+static kdelb_status ask(scope *call, const kdelb_sampler *sampler, size_t count,
+                        const double *points, double *values, double *gradients)
 {
     const size_t dim = sampler->dim;
     const size_t cost = gradients && sampler->known->values_only ? 2 * dim + 1 : 1;

@@ -61,12 +61,12 @@ static void launch(kdelb_sampler *sampler, size_t chain, double step)
     const double threshold = -log(random_uniform(&stream));
     random_normals(&stream, dim, momentum);
     dynamics->times[chain] = step;
-    dynamics->paths[chain] = (trajectory){
-        .step = step,
-        .first_energy = sampler->now.values[chain] + row_dot(momentum, momentum, dim) / 2,
-        .threshold = threshold};
-    if (!isfinite(
-            row_routines_in_use()->kick(step / 2, sampler->now.gradients + chain * dim, momentum, dim))) {
+    dynamics->paths[chain] = (trajectory){.step = step,
+                                          .first_energy = sampler->now.values[chain] +
+                                                          row_dot(momentum, momentum, dim) / 2,
+                                          .threshold = threshold};
+    if (!isfinite(row_routines_in_use()->kick(step / 2, sampler->now.gradients + chain * dim,
+                                              momentum, dim))) {
         lose(sampler, chain, false);
     }
 }
@@ -98,8 +98,8 @@ static kdelb_status leapfrog(scope *call, kdelb_sampler *sampler, transition_out
 {
     hamiltonian *dynamics = sampler->dynamics;
     metric_forward(&sampler->map, sampler->count, dynamics->momenta, dynamics->room);
-    billiard_fly(&dynamics->table, sampler->count, dynamics->times, dynamics->trial.points,
-                 dynamics->momenta, dynamics->room);
+    TRY(billiard_fly(call, &dynamics->table, sampler->count, dynamics->times,
+                     dynamics->trial.points, dynamics->momenta, dynamics->room));
     *is_anyone_left = false;
     for (size_t chain = 0; chain < sampler->count; chain++) {
         if (isnan(dynamics->times[chain])) {

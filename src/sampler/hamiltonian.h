@@ -38,7 +38,7 @@ typedef struct hamiltonian {
 typedef struct transition_outcome {
     double acceptance; /* the expected share of the chains */
     double nonfinite;  /* the share that met a point where f is not finite */
-    double time; /* flown by all chains together; table.impulses are of this transition */
+    double time;       /* flown by all chains together; table.impulses are of this transition */
 } transition_outcome;
 
 kdelb_status hamiltonian_new(scope *call, kdelb_sampler *sampler);

@@ -23,6 +23,7 @@ enum {
 };
 
 static const double WEIGHT_GROWTH = 16;
+static const double NEGLIGIBLE_ENTRY = 1e-60; /* beside the largest of its face */
 static const double CENTRED_FALL = 0.05;
 /* The term t s has no curvature, so it is lent one that limits a step to this squared over t. That
  * many roundings of the step must stay below a slack, which is at least 1 / t. */
@@ -64,7 +65,8 @@ static double squared_distance(const search *state, const double *point)
 static double barrier(const search *state, const double *point)
 {
     const walls *domain = state->domain;
-    double total = state->weight * (point[domain->dim] - state->point[domain->dim]) + squared_distance(state, point) / 2;
+    double total = state->weight * (point[domain->dim] - state->point[domain->dim]) +
+                   squared_distance(state, point) / 2;
     for (size_t axis = 0; axis < domain->dim; axis++) {
         total -= isfinite(domain->lower[axis]) ? log(point[axis] - domain->lower[axis]) : 0;
         total -= isfinite(domain->upper[axis]) ? log(domain->upper[axis] - point[axis]) : 0;
@@ -82,7 +84,8 @@ static void set_diagonal_terms(search *state)
         const double pull = 1 / (state->unit[axis] * state->reach);
         const double below = 1 / (state->point[axis] - domain->lower[axis]);
         const double above = 1 / (domain->upper[axis] - state->point[axis]);
-        const double slope = above - below + (state->point[axis] - state->origin[axis]) * pull * pull;
+        const double slope =
+            above - below + (state->point[axis] - state->origin[axis]) * pull * pull;
         state->root[axis] = hypot(pull, hypot(below, above));
         state->shift[axis] = -slope / state->root[axis];
     }
@@ -161,7 +164,8 @@ static double rounding_of_widening(const search *state)
     double weights = 0;
     for (size_t face = 0; face < state->domain->faces; face++) {
         const double multiplier = 1 / widened_slack(state, face, state->point);
-        total += multiplier * walls_rounding(state->domain, face, state->point) / state->spacing[face];
+        total +=
+            multiplier * walls_rounding(state->domain, face, state->point) / state->spacing[face];
         weights += multiplier;
     }
     return total / weights;
@@ -173,18 +177,20 @@ static void choose_units(search *state)
     const size_t dim = domain->dim;
     state->wall_count = (double)domain->faces;
     for (size_t axis = 0; axis < dim; axis++) {
-        double largest = 0x1p-200;
+        double largest = 0;
         for (size_t face = 0; face < domain->faces; face++) {
             largest = greater(largest, fabs(domain->normals[face * dim + axis]));
         }
-        const double unit = largest > 0x1p-200 ? 1 / largest : 1;
+        const double unit = largest > NEGLIGIBLE_ENTRY ? 1 / largest : 1;
         state->unit[axis] = lesser(unit, domain->upper[axis] - domain->lower[axis]);
-        state->wall_count += (isfinite(domain->lower[axis]) ? 1 : 0) + (isfinite(domain->upper[axis]) ? 1 : 0);
+        state->wall_count +=
+            (isfinite(domain->lower[axis]) ? 1 : 0) + (isfinite(domain->upper[axis]) ? 1 : 0);
     }
     double violation = 0;
     double clearance = INFINITY;
     for (size_t face = 0; face < domain->faces; face++) {
-        row_routines_in_use()->multiply(state->unit, domain->normals + face * dim, state->trial, dim);
+        row_routines_in_use()->multiply(state->unit, domain->normals + face * dim, state->trial,
+                                        dim);
         state->spacing[face] = sqrt(row_dot(state->trial, state->trial, dim));
         const double distance = walls_slack(domain, face, state->origin) / state->spacing[face];
         violation = greater(violation, -distance);
@@ -200,10 +206,12 @@ static void choose_units(search *state)
 static kdelb_status centre(scope *call, search *state, bool *is_inside)
 {
     double fall = INFINITY;
-    for (size_t steps = 0; steps < MOST_NEWTON_STEPS && fall > CENTRED_FALL && !*is_inside; steps++) {
+    for (size_t steps = 0; steps < MOST_NEWTON_STEPS && fall > CENTRED_FALL && !*is_inside;
+         steps++) {
         TRY(scope_poll(call));
         fall = find_step(state) ? take_step(state) : 0;
-        *is_inside = state->point[state->domain->dim] < 0 && walls_contain(state->domain, state->point, true);
+        *is_inside = state->point[state->domain->dim] < 0 &&
+                     walls_contain(state->domain, state->point, true);
     }
     return KDELB_OK;
 }

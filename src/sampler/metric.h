@@ -27,8 +27,9 @@ typedef struct metric {
 kdelb_status metric_new(scope *call, size_t dim, bool may_stretch, bool may_be_dense, metric *out);
 
 /* These map `count` rows. The first two write to `out`, which is apart from `rows`. */
-void metric_forward(const metric *map, size_t count, const double *rows, double *out);    /* S z */
-void metric_transposed(const metric *map, size_t count, const double *rows, double *out); /* S^T g */
+void metric_forward(const metric *map, size_t count, const double *rows, double *out); /* S z */
+void metric_transposed(const metric *map, size_t count, const double *rows,
+                       double *out);                               /* S^T g */
 void metric_whiten(const metric *map, size_t count, double *rows); /* S^-1 x */
 
 /* Applies the stretches alone, or their inverse. */

@@ -10,6 +10,7 @@ enum {
     MOST_SAMPLER_DIMENSIONS = 1 << 20,
     MOST_CHAINS = 1 << 16,
     MOST_WINDOW = 1 << 16,
+    METHOD_COUNT = KDELB_SAMPLER_PROXIMAL_REJECTION + 1,
     TUNINGS = 40,
     PROPOSALS_PER_TUNING = 32
 };
@@ -17,7 +18,11 @@ enum {
 /* The share of a first call's progress that goes to warm-up. */
 static const double WARMUP_SHARE = 0.25;
 
-static const sampler_method *const METHODS[] = {
+/* Robbins and Monro's falling gain, and the tunings after which it has halved. */
+static const double FIRST_GAIN = 3;
+static const double GAIN_HALVING = 6;
+
+static const sampler_method *const METHODS[METHOD_COUNT] = {
     [KDELB_SAMPLER_AUTO] = &SAMPLER_HMC,
     [KDELB_SAMPLER_HMC] = &SAMPLER_HMC,
     [KDELB_SAMPLER_PROXIMAL] = &SAMPLER_PROXIMAL,
@@ -30,13 +35,13 @@ static const sampler_method *const METHODS[] = {
 static kdelb_status check_limit(scope *call, const char *name, size_t value, size_t limit)
 {
     return value <= limit ? KDELB_OK
-                          : FAIL(call, KDELB_ERROR_LIMIT, "%s is %zu, past the sampler's limit of %zu",
-                                 name, value, limit);
+                          : FAIL(call, KDELB_ERROR_LIMIT,
+                                 "%s is %zu, past the sampler's limit of %zu", name, value, limit);
 }
 
 static kdelb_status check_options(scope *call, size_t dim, kdelb_sampler_options *options)
 {
-    REQUIRE(call, options->method >= 0 && (size_t)options->method < sizeof METHODS / sizeof *METHODS,
+    REQUIRE(call, options->method >= 0 && options->method < METHOD_COUNT,
             "options->method is %d, which is not a sampler", (int)options->method);
     REQUIRE(call, isfinite(options->step) && options->step >= 0,
             "options->step is %g, but it must be finite and not negative", options->step);
@@ -120,7 +125,6 @@ static kdelb_status sampler_new(scope *call, kdelb_oracle *oracle,
                                .difference_step = options.step > 0 && options.skip_warmup
                                                       ? DIFFERENCE_SHARE * options.step
                                                       : DIFFERENCE_SHARE,
-                               .curvature = known->smoothness,
                                .step = {.value = options.step},
                                .greatest_step = INFINITY};
     sampler->options.start = kdelb_none();
@@ -166,7 +170,8 @@ static kdelb_status tune_step(scope *call, kdelb_sampler *sampler)
             TRY(sweep(call, sampler));
         }
         const double rate = (double)sampler->counts.accepted / (double)sampler->counts.proposed;
-        tuner_steer(&sampler->step, rate, goal, 3 / (1 + (double)sampler->tunings / 6));
+        tuner_steer(&sampler->step, rate, goal,
+                    FIRST_GAIN / (1 + (double)sampler->tunings / GAIN_HALVING));
         sampler->step.value = fmin(sampler->step.value, sampler->greatest_step);
         sampler->counts = (tally){0};
     }
@@ -204,11 +209,13 @@ static kdelb_status deliver(scope *call, kdelb_sampler *sampler, kdelb_array dra
             TRY(sweep(call, sampler));
             sampler->rows_left = sampler->count;
             if (is_warped) {
-                warp_undo(sampler->warp, sampler->count, sampler->dim, sampler->now.points, sampler->warp->points);
+                warp_undo(sampler->warp, sampler->count, sampler->dim, sampler->now.points,
+                          sampler->warp->points);
             }
         }
         const row_list rows = {.first = sampler->rows_filled,
-                               .count = size_min(sampler->rows_left, draws.rows - sampler->rows_filled)};
+                               .count =
+                                   size_min(sampler->rows_left, draws.rows - sampler->rows_filled)};
         const double *points = last_sweep + (sampler->count - sampler->rows_left) * sampler->dim;
         if (store(call, draws, rows, 0, sampler->dim, points) != KDELB_OK) {
             return FAIL(call, KDELB_ERROR_RANGE, "draws from row %zu on do not fit F32: use F64",
@@ -240,15 +247,15 @@ static kdelb_status warm_and_deliver(scope *call, kdelb_sampler *sampler, kdelb_
 static kdelb_status sampler_draw(scope *call, kdelb_sampler *sampler, kdelb_array draws)
 {
     REQUIRE(call, sampler, "sampler is null");
-    REQUIRE(call, !sampler->is_drawing, "sampler was asked to draw from inside one of its own calls");
+    REQUIRE(call, !sampler->is_drawing,
+            "sampler was asked to draw from inside one of its own calls");
     sampler->rows_filled = 0;
-    const size_t dim = sampler->dim;
-    const size_t rows = dim == 1 && draws.rows == 1 ? draws.cols
-                        : draws.rows == dim && draws.cols == 1 && dim > 1 ? 1
-                                                                : draws.rows;
-    TRY(array_check_output(call, "draws", &draws, rows, dim));
+    const bool is_series = sampler->dim == 1 && draws.rows == 1;
+    TRY(array_check_output(call, "draws", &draws, is_series ? draws.cols : draws.rows,
+                           sampler->dim));
     if (!element_is_hardware_float(draws.type)) {
-        return FAIL(call, KDELB_ERROR_UNSUPPORTED, "draws is %s, but samplers work in double: use F64 or F32",
+        return FAIL(call, KDELB_ERROR_UNSUPPORTED,
+                    "draws is %s, but samplers work in double: use F64 or F32",
                     element_type_name(draws.type));
     }
     sampler->is_drawing = true;

@@ -75,8 +75,8 @@ static kdelb_status find_anchor(scope *call, kdelb_sampler *sampler, double *off
         const double radius = ldexp(DISPERSAL, swing % 2 ? -swing - 1 : swing);
         for (size_t chain = 0; chain < sampler->count; chain++) {
             scatter(sampler, sampler_noise(sampler, NOISE_ANCHOR, chain, attempt),
-                    (scattering){radius, (attempt + chain) % SIGN_PATTERNS, offset}, sampler->starts,
-                    now.points + chain * dim);
+                    (scattering){radius, (attempt + chain) % SIGN_PATTERNS, offset},
+                    sampler->starts, now.points + chain * dim);
         }
         TRY(sampler_query(call, sampler, sampler->count, now.points, now.values, NULL));
         for (size_t chain = 0; chain < sampler->count; chain++) {
@@ -118,6 +118,12 @@ static kdelb_status take_given_starts(scope *call, kdelb_sampler *sampler, doubl
     return KDELB_OK;
 }
 
+/* Falls ever faster, to 1e-38 and then to nothing. */
+static double shrinkage(size_t failures)
+{
+    return failures < SCATTER_RADII ? ldexp(1, -(int)(failures * (failures + 2) / 2)) : 0;
+}
+
 kdelb_status sampler_start(scope *call, kdelb_sampler *sampler)
 {
     const size_t dim = sampler->dim;
@@ -128,10 +134,7 @@ kdelb_status sampler_start(scope *call, kdelb_sampler *sampler)
     TRY(given > 0 ? take_given_starts(call, sampler, room)
                   : find_anchor(call, sampler, room, anchor));
     for (size_t attempt = 0;; attempt++) {
-        const int shrinkings = (int)(attempt / SIGN_PATTERNS);
-        const double radius = shrinkings < SCATTER_RADII
-                                  ? ldexp(given > 0 ? NUDGE : DISPERSAL, -shrinkings * shrinkings / 2 - shrinkings)
-                                  : 0;
+        const double radius = (given > 0 ? NUDGE : DISPERSAL) * shrinkage(attempt / SIGN_PATTERNS);
         bool has_moved = false;
         for (size_t chain = 0; chain < sampler->count; chain++) {
             if ((given > 0 || attempt > 0) && is_placed(sampler, chain)) {

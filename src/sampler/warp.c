@@ -94,7 +94,8 @@ static void approach(const kdelb_sampler *sampler, size_t side, double *points)
 {
     const double wall = side_at(&sampler->domain, side);
     for (int probe = 0; probe < PROBES; probe++, points += sampler->dim) {
-        points[side / 2] = wall + ldexp(points[side / 2] - wall, FIRST_PROBE_LOG2 + probe * PROBE_SPACING_LOG2);
+        points[side / 2] =
+            wall + ldexp(points[side / 2] - wall, FIRST_PROBE_LOG2 + probe * PROBE_SPACING_LOG2);
     }
 }
 
@@ -104,7 +105,8 @@ static double exponent_from(const double values[PROBES])
     const double first = values[1] - values[0];
     const double second = values[2] - values[1];
     const double exponent = second / (-PROBE_SPACING_LOG2 * M_LN2);
-    return fabs(exponent) > LEAST_EXPONENT && fabs(first / second - 1) < RISE_AGREEMENT ? exponent : 0;
+    return fabs(exponent) > LEAST_EXPONENT && fabs(first / second - 1) < RISE_AGREEMENT ? exponent
+                                                                                        : 0;
 }
 
 static void copy_mean(const double *mean, size_t count, size_t dim, double *points)
@@ -122,7 +124,8 @@ static kdelb_status probe_together(scope *call, const kdelb_sampler *sampler, co
     double values[2 * PROBES];
     copy_mean(mean, 2 * PROBES, dim, points);
     for (size_t side = 0; side < 2 * dim; side++) {
-        if (fabs(side_at(&sampler->domain, side) - mean[side / 2]) < NEAR_SIDE * sqrt(variances[side / 2])) {
+        if (fabs(side_at(&sampler->domain, side) - mean[side / 2]) <
+            NEAR_SIDE * sqrt(variances[side / 2])) {
             approach(sampler, side, points + side % 2 * PROBES * dim);
         }
     }
@@ -159,7 +162,8 @@ static void warp_axis(kdelb_sampler *sampler, size_t axis, const bool is_warped[
     double *lower = &sampler->domain.lower[axis];
     double *upper = &sampler->domain.upper[axis];
     warped_axis *side = &sampler->warp->axes[sampler->warp->count++];
-    *side = (warped_axis){axis, is_warped[0] ? *lower : -INFINITY, is_warped[1] ? *upper : INFINITY};
+    *side =
+        (warped_axis){axis, is_warped[0] ? *lower : -INFINITY, is_warped[1] ? *upper : INFINITY};
     *lower = is_warped[0] || isinf(*lower) ? -INFINITY : warp_coordinate(side, *lower);
     *upper = is_warped[1] || isinf(*upper) ? INFINITY : warp_coordinate(side, *upper);
     for (size_t at = axis; at < sampler->count * sampler->dim; at += sampler->dim) {
@@ -179,7 +183,8 @@ kdelb_status warp_find(scope *call, kdelb_sampler *sampler, const double *mean,
     bool is_suspect = false;
     TRY(probe_together(call, sampler, mean, variances, points, &is_suspect));
     for (size_t piece = 0; is_suspect && piece * SIDES_AT_ONCE < sides; piece++) {
-        TRY(probe_each(call, sampler, mean, piece_at(sides, SIDES_AT_ONCE, piece), points, needs_warp));
+        TRY(probe_each(call, sampler, mean, piece_at(sides, SIDES_AT_ONCE, piece), points,
+                       needs_warp));
     }
     for (size_t axis = 0; axis < sampler->dim; axis++) {
         if (needs_warp[2 * axis] || needs_warp[2 * axis + 1]) {

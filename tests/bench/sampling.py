@@ -70,7 +70,9 @@ def sample(target: Target, count: int, method: str = "auto", **settings: object)
     check(target.make(byref(potential)))
     if target.box:
         whole, sides = c_void_p(potential.value), np.array(target.box, np.float64)
-        check(library.kdelb_potential_box(whole, view(sides[:1]), view(sides[1:]), byref(potential)))
+        check(
+            library.kdelb_potential_box(whole, view(sides[:1]), view(sides[1:]), byref(potential))
+        )
         library.kdelb_potential_free(whole)
     check(library.kdelb_oracle_new(context_for(1), potential, None, byref(oracle)))
     options = SamplerOptions(

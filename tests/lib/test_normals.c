@@ -22,7 +22,9 @@ TEST(quantiles_invert_the_distribution)
     double quantiles[COUNT];
     for (size_t i = 0; i < COUNT; i++) {
         const double tail = pow(10, (i % 4 == 1 ? -300 : -15) * uniform(&seed)) / 2;
-        probabilities[i] = quantiles[i] = i % 4 == 0 ? uniform(&seed) : i % 4 == 3 ? 1 - tail : tail;
+        probabilities[i] = quantiles[i] = i % 4 == 0   ? uniform(&seed)
+                                          : i % 4 == 3 ? 1 - tail
+                                                       : tail;
     }
     normal_quantiles(quantiles, COUNT);
     for (size_t i = 0; i < COUNT; i++) {
@@ -61,7 +63,8 @@ TEST(truncated_normals_follow_their_law)
         const double ends[2] = {upper_tail(sign * sides[i][0]), upper_tail(sign * sides[i][1])};
         size_t cells[CELLS + 1] = {0};
         for (size_t draw = 0; draw < COUNT; draw++) {
-            const double x = random_truncated_normal(&stream, 1, 2, 1 + 2 * sides[i][0], 1 + 2 * sides[i][1]);
+            const double x =
+                random_truncated_normal(&stream, 1, 2, 1 + 2 * sides[i][0], 1 + 2 * sides[i][1]);
             assert_true(x >= 1 + 2 * sides[i][0] && x <= 1 + 2 * sides[i][1]);
             const double share = (upper_tail(sign * (x - 1) / 2) - ends[0]) / (ends[1] - ends[0]);
             cells[(size_t)(fmin(fmax(share, 0), 1) * CELLS)]++;
@@ -74,5 +77,6 @@ TEST(truncated_normals_follow_their_law)
     }
 }
 
-RUN_TESTS(CASE(quantiles_invert_the_distribution), CASE(normals_are_the_quantiles_of_the_streams_uniforms),
+RUN_TESTS(CASE(quantiles_invert_the_distribution),
+          CASE(normals_are_the_quantiles_of_the_streams_uniforms),
           CASE(truncated_normals_follow_their_law))

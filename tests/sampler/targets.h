@@ -58,7 +58,8 @@ static inline int product_answers(void *user, size_t count, size_t dim, const do
             if (!isfinite(x[i * dim + axis])) {
                 return 1;
             }
-            value[i] += target->law(x[i * dim + axis] / scale - target->shift, target->shape, &slope);
+            value[i] +=
+                target->law(x[i * dim + axis] / scale - target->shift, target->shape, &slope);
             if (gradient) {
                 gradient[i * dim + axis] = slope / scale;
             }
@@ -74,7 +75,8 @@ static inline kdelb_potential *product_potential(product *target)
         const double place = target->dim > 1 ? 2 * (double)axis / (double)(target->dim - 1) - 1 : 1;
         target->scales[axis] = target->spread > 0 ? pow(target->spread, place) : 1;
     }
-    const kdelb_potential_options options = {.size = sizeof options, .values_only = target->values_only};
+    const kdelb_potential_options options = {.size = sizeof options,
+                                             .values_only = target->values_only};
     kdelb_potential *potential = NULL;
     assert_ok(kdelb_potential_new(target->dim, product_answers, target, &options, &potential));
     return potential;
@@ -149,7 +151,7 @@ static inline run attempt(kdelb_potential *f, kdelb_sampler_options options, siz
     kdelb_oracle *oracle = oracle_for(f, (kdelb_oracle_options){0});
     kdelb_sampler *sampler = NULL;
     options.size = sizeof options;
-    run out = {.status = kdelb_sampler_new(oracle, &options, &sampler)};
+    run out = {.draws = zeros(0, dim), .status = kdelb_sampler_new(oracle, &options, &sampler)};
     if (sampler) {
         const size_t rows = length * report_of(sampler).chains;
         out.draws = kdelb_f64(scratch(rows * dim), rows, dim);
@@ -179,14 +181,15 @@ enum {
 static inline void check_power(run sampled, const double *means, const double *sds, size_t first,
                                size_t count, int power, double expected, double precision)
 {
-    const size_t chains = sampled.info.chains;
+    const size_t chains = sampled.info.chains > 0 ? sampled.info.chains : 1;
     const size_t parts = chains < BATCHES ? BATCHES / chains : 1;
     const size_t rows = sampled.draws.rows;
     double batches[BATCHES] = {0};
     for (size_t row = 0; row < rows; row++) {
         const size_t batch = (row * parts / rows * chains + row % chains) % BATCHES;
         for (size_t col = first; col < first + count; col++) {
-            const double u = (values_of(sampled.draws)[row * sampled.draws.cols + col] - means[col]) / sds[col];
+            const double u =
+                (values_of(sampled.draws)[row * sampled.draws.cols + col] - means[col]) / sds[col];
             batches[batch] += (power == 1 ? u : u * u) * BATCHES / (double)(rows * count);
         }
     }

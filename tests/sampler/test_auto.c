@@ -6,9 +6,10 @@ static run automatic(kdelb_potential *f, uint64_t seed, size_t length)
     return sample(f, (kdelb_sampler_options){.seed = seed}, length);
 }
 
-static uint64_t rounds_a_draw(run sampled)
+static double rounds_a_draw(run sampled)
 {
-    return (sampled.rounds - sampled.info.warmup_rounds) * sampled.info.chains / sampled.draws.rows;
+    return (double)((sampled.rounds - sampled.info.warmup_rounds) * sampled.info.chains) /
+           (double)sampled.draws.rows;
 }
 
 TEST(bad_scales_far_from_the_origin)
@@ -63,15 +64,16 @@ TEST(densities_that_vanish_at_the_sides)
     product target = {gamma_law, .shape = 1.2, .dim = 20, .spread = 1e4};
     run sampled = automatic(in_box(product_potential(&target), ROW(0), kdelb_none()), 1, 200);
     assert_moments(sampled, &target, 1.2, 1.2);
-    assert_in_range(rounds_a_draw(sampled), 1, 10);
+    assert_true(rounds_a_draw(sampled) < 10);
 
     target = (product){mirrored_gamma_law, .shape = 2, .dim = 3, .values_only = true};
-    assert_moments(automatic(in_box(product_potential(&target), ROW(-60), ROW(0)), 2, 200), &target, -2, 2);
+    assert_moments(automatic(in_box(product_potential(&target), ROW(-60), ROW(0)), 2, 200), &target,
+                   -2, 2);
 
     target = (product){beta_law, .shape = 2, .dim = 10, .shift = 7};
     sampled = automatic(in_box(product_potential(&target), ROW(7), ROW(8)), 3, 200);
     assert_moments(sampled, &target, 2 / 3.5, 3 / (3.5 * 3.5 * 4.5));
-    assert_in_range(rounds_a_draw(sampled), 1, 10);
+    assert_true(rounds_a_draw(sampled) < 10);
 }
 
 static double power_law(double u, double shape, double *slope)
@@ -84,7 +86,8 @@ static double power_law(double u, double shape, double *slope)
 TEST(a_density_that_vanishes_on_faces_of_a_simplex)
 {
     product target = {power_law, .shape = 1, .dim = 3};
-    assert_moments(automatic(in_simplex(product_potential(&target)), 0, 300), &target, 2.0 / 7, 10.0 / (49 * 8));
+    assert_moments(automatic(in_simplex(product_potential(&target)), 0, 300), &target, 2.0 / 7,
+                   10.0 / (49 * 8));
 }
 
 TEST(a_half_line_that_is_not_declared)
@@ -96,11 +99,13 @@ TEST(a_half_line_that_is_not_declared)
 TEST(sides_that_stand_for_infinity)
 {
     product target = {normal_law, .dim = 3, .spread = 1e6};
-    assert_moments(automatic(in_box(product_potential(&target), ROW(-1e300), ROW(1e30)), 0, 100), &target, 0, 1);
+    assert_moments(automatic(in_box(product_potential(&target), ROW(-1e300), ROW(1e30)), 0, 100),
+                   &target, 0, 1);
 }
 
 /* Unit variances, and neighbours correlated by `rho`, which makes the precision tridiagonal. */
-static int autoregression(void *user, size_t count, size_t dim, const double *x, double *value, double *gradient)
+static int autoregression(void *user, size_t count, size_t dim, const double *x, double *value,
+                          double *gradient)
 {
     const double rho = *(const double *)user;
     const double precision = 1 / (1 - rho * rho);
@@ -122,7 +127,8 @@ static int autoregression(void *user, size_t count, size_t dim, const double *x,
 }
 
 /* Unit variances, and every pair correlated by `rho`. */
-static int exchangeable(void *user, size_t count, size_t dim, const double *x, double *value, double *gradient)
+static int exchangeable(void *user, size_t count, size_t dim, const double *x, double *value,
+                        double *gradient)
 {
     const double rho = *(const double *)user;
     for (size_t i = 0; i < count; i++, x += dim) {
@@ -152,7 +158,7 @@ static void check_correlated(kdelb_potential_fn fn, size_t dim, double rho)
     kdelb_potential_free(product_potential(&unit));
     const run sampled = automatic(f, dim, 60);
     assert_moments(sampled, &unit, 0, 1);
-    assert_in_range(rounds_a_draw(sampled), 1, 12);
+    assert_true(rounds_a_draw(sampled) < 12);
 }
 
 TEST(strong_correlations)
@@ -168,7 +174,8 @@ TEST(ten_thousand_dimensions_in_memory_to_match)
         DIM = 10000,
         CHAINS = 32
     };
-    const kdelb_context *context = scratch_context((kdelb_context_options){.threads = 1, .memory_limit = 150 << 20});
+    const kdelb_context *context =
+        scratch_context((kdelb_context_options){.threads = 1, .memory_limit = 150 << 20});
     product unit = {.dim = DIM};
     kdelb_potential_free(product_potential(&unit));
     kdelb_potential *f = standard_normal(DIM);
@@ -200,14 +207,16 @@ TEST(a_polytope_that_is_redundant_and_unbounded)
         values_of(b)[face] = 1 + 1000 * cos(angle);
     }
     kdelb_potential *f = gaussian_potential(ROW(1000, 0, 0), ROW(1e-12, 1e-12, 1e-4));
-    assert_moments_of(automatic(in_polytope(f, a, b), 0, 150), (const double[]){1000, 0, 0}, (const double[]){0.5, 0.5, 100});
+    assert_moments_of(automatic(in_polytope(f, a, b), 0, 150), (const double[]){1000, 0, 0},
+                      (const double[]){0.5, 0.5, 100});
 }
 
 TEST(one_chain_and_narrow_batches)
 {
     product target = {normal_law, .dim = 3, .spread = 1000, .values_only = true};
-    kdelb_sampler *sampler = sampler_on(oracle_for(product_potential(&target), (kdelb_oracle_options){.max_batch = 1}),
-                                        (kdelb_sampler_options){0});
+    kdelb_sampler *sampler =
+        sampler_on(oracle_for(product_potential(&target), (kdelb_oracle_options){.max_batch = 1}),
+                   (kdelb_sampler_options){0});
     const run sampled = {.draws = zeros(3200, 3), .info = report_of(sampler)};
     assert_int_equal(sampled.info.chains, 1);
     assert_ok(kdelb_sampler_draw(sampler, sampled.draws));
@@ -222,8 +231,10 @@ TEST(many_chains_from_one_far_start)
     assert_moments(sample(product_potential(&target), options, 20), &target, 0, 2);
 }
 
-RUN_TESTS(CASE(bad_scales_far_from_the_origin), CASE(strong_skew), CASE(densities_that_vanish_at_the_sides),
-          CASE(a_density_that_vanishes_on_faces_of_a_simplex), CASE(a_half_line_that_is_not_declared),
-          CASE(sides_that_stand_for_infinity), CASE(strong_correlations),
-          CASE(ten_thousand_dimensions_in_memory_to_match), CASE(a_polytope_that_is_redundant_and_unbounded),
-          CASE(one_chain_and_narrow_batches), CASE(many_chains_from_one_far_start))
+RUN_TESTS(CASE(bad_scales_far_from_the_origin), CASE(strong_skew),
+          CASE(densities_that_vanish_at_the_sides),
+          CASE(a_density_that_vanishes_on_faces_of_a_simplex),
+          CASE(a_half_line_that_is_not_declared), CASE(sides_that_stand_for_infinity),
+          CASE(strong_correlations), CASE(ten_thousand_dimensions_in_memory_to_match),
+          CASE(a_polytope_that_is_redundant_and_unbounded), CASE(one_chain_and_narrow_batches),
+          CASE(many_chains_from_one_far_start))

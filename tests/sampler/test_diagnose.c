@@ -7,8 +7,8 @@ typedef struct verdict {
 static verdict diagnosed(kdelb_array column, size_t chains)
 {
     verdict out;
-    assert_ok(kdelb_diagnose(NULL, column, chains, kdelb_f64(&out.bulk, 1, 1), kdelb_f64(&out.tail, 1, 1),
-                             kdelb_f64(&out.rhat, 1, 1)));
+    assert_ok(kdelb_diagnose(NULL, column, chains, kdelb_f64(&out.bulk, 1, 1),
+                             kdelb_f64(&out.tail, 1, 1), kdelb_f64(&out.rhat, 1, 1)));
     return out;
 }
 
@@ -98,7 +98,8 @@ static kdelb_array integer_series(size_t length, size_t chains, int64_t thousand
     int64_t state = 1;
     for (size_t at = 0; at < draws.rows; at++) {
         state = state * 48271 % 2147483647;
-        x[at] = (at < chains ? 0 : x[at - chains] * thousandths / 1000) + state % levels - levels / 2;
+        x[at] =
+            (at < chains ? 0 : x[at - chains] * thousandths / 1000) + state % levels - levels / 2;
     }
     return draws;
 }
@@ -111,15 +112,17 @@ TEST(agreement_with_arviz)
         int64_t thousandths, levels;
         verdict expected;
     } cases[] = {
-{100, 4, 500, 1000001, {102.692303939, 169.102127788, 1.03373756371}},
-{1000, 2, -600, 1000001, {6602.05999133, 1752.421807, 1.00149938037}},
-{200, 3, 0, 31, {613.815920991, 567.489390701, 1.00132359273}},
-{3000, 2, 999, 1000001, {4.83278547025, 40.0304558829, 1.37360116041}},
-{8, 2, 0, 1000001, {19.2659197225, 19.2659197225, 1.03102434801}},
-{101, 4, 900, 1000001, {16.4392449728, 24.9139207991, 1.21847711096}},
+        {100, 4, 500, 1000001, {102.692303939, 169.102127788, 1.03373756371}},
+        {1000, 2, -600, 1000001, {6602.05999133, 1752.421807, 1.00149938037}},
+        {200, 3, 0, 31, {613.815920991, 567.489390701, 1.00132359273}},
+        {3000, 2, 999, 1000001, {4.83278547025, 40.0304558829, 1.37360116041}},
+        {8, 2, 0, 1000001, {19.2659197225, 19.2659197225, 1.03102434801}},
+        {101, 4, 900, 1000001, {16.4392449728, 24.9139207991, 1.21847711096}},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        const verdict result = diagnosed(integer_series(cases[i].length, cases[i].chains, cases[i].thousandths, cases[i].levels), cases[i].chains);
+        const verdict result = diagnosed(
+            integer_series(cases[i].length, cases[i].chains, cases[i].thousandths, cases[i].levels),
+            cases[i].chains);
         assert_relative(result.bulk, cases[i].expected.bulk, 1e-9);
         assert_relative(result.tail, cases[i].expected.tail, 1e-9);
         assert_relative(result.rhat, cases[i].expected.rhat, 1e-9);
@@ -144,12 +147,14 @@ TEST(columns_threads_and_types)
         COLS = 9
     };
     const kdelb_array wide = kdelb_f64(autoregression(4000, 2 * COLS, 0.8, 4).data, 8000, COLS);
-    double bulk[COLS];
-    float rhat[COLS];
+    double bulk[COLS] = {0};
+    float rhat[COLS] = {0};
     assert_ok(kdelb_diagnose(scratch_context((kdelb_context_options){.threads = 3}), wide, 2,
-                             kdelb_f64(bulk, COLS, 1), kdelb_none(), kdelb_view(KDELB_F32, rhat, 1, COLS)));
+                             kdelb_f64(bulk, COLS, 1), kdelb_none(),
+                             kdelb_view(KDELB_F32, rhat, 1, COLS)));
     for (size_t col = 0; col < COLS; col++) {
-        const verdict alone = diagnosed((kdelb_array){values_of(wide) + col, 8000, 1, COLS, 1, KDELB_F64, 0}, 2);
+        const verdict alone =
+            diagnosed((kdelb_array){values_of(wide) + col, 8000, 1, COLS, 1, KDELB_F64, 0}, 2);
         assert_true(bulk[col] == alone.bulk && rhat[col] == (float)alone.rhat);
     }
 }
@@ -181,6 +186,7 @@ TEST(bad_arguments)
     assert_argument(kdelb_diagnose(NULL, draws, 2, out, none, none), "NaN");
 }
 
-RUN_TESTS(CASE(bulk_ess_of_autoregressions), CASE(tail_ess_of_a_sticky_chain), CASE(rhat_flags_chains_that_disagree),
-          CASE(only_ranks_matter_to_ess), CASE(agreement_with_arviz), CASE(chains_that_do_not_move),
+RUN_TESTS(CASE(bulk_ess_of_autoregressions), CASE(tail_ess_of_a_sticky_chain),
+          CASE(rhat_flags_chains_that_disagree), CASE(only_ranks_matter_to_ess),
+          CASE(agreement_with_arviz), CASE(chains_that_do_not_move),
           CASE(columns_threads_and_types), CASE(bad_arguments))

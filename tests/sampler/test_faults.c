@@ -46,8 +46,9 @@ TEST(every_method_survives)
     product target = {normal_law, .dim = 2, .values_only = true};
     for (kdelb_sampler_method method = 0; method <= KDELB_SAMPLER_PROXIMAL_REJECTION; method++) {
         kdelb_potential *f = product_potential(&target);
-        check(method == KDELB_SAMPLER_DIKIN ? in_simplex(f) : f,
-              (kdelb_sampler_options){.method = method, .step = 0.1, .window = 3, .skip_warmup = 1});
+        check(
+            method == KDELB_SAMPLER_DIKIN ? in_simplex(f) : f,
+            (kdelb_sampler_options){.method = method, .step = 0.1, .window = 3, .skip_warmup = 1});
     }
 }
 

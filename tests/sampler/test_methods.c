@@ -7,14 +7,17 @@ typedef struct method_case {
 } method_case;
 
 /* The Dikin walk is last, since it needs walls. */
-static const method_case EXACT[] = {
-    {KDELB_SAMPLER_AUTO, 400},      {KDELB_SAMPLER_HMC, 400},
-    {KDELB_SAMPLER_PROXIMAL, 1500}, {KDELB_SAMPLER_PROXIMAL_REJECTION, 600},
-    {KDELB_SAMPLER_PICARD_METROPOLIS, 2500}, {KDELB_SAMPLER_DIKIN, 4000}};
+static const method_case EXACT[] = {{KDELB_SAMPLER_AUTO, 400},
+                                    {KDELB_SAMPLER_HMC, 400},
+                                    {KDELB_SAMPLER_PROXIMAL, 1500},
+                                    {KDELB_SAMPLER_PROXIMAL_REJECTION, 600},
+                                    {KDELB_SAMPLER_PICARD_METROPOLIS, 2500},
+                                    {KDELB_SAMPLER_DIKIN, 4000}};
 
 static run sample_by(size_t index, kdelb_potential *f)
 {
-    const kdelb_sampler_options options = {.method = EXACT[index].method, .seed = index, .chains = 32, .window = 4};
+    const kdelb_sampler_options options = {
+        .method = EXACT[index].method, .seed = index, .chains = 32, .window = 4};
     const run sampled = sample(f, options, EXACT[index].length);
     assert_int_equal(sampled.info.method, index == 0 ? KDELB_SAMPLER_HMC : EXACT[index].method);
     assert_true(sampled.info.acceptance > 0.15 && sampled.info.step > 0);
@@ -29,7 +32,8 @@ TEST(a_correlated_gaussian)
     const double sds[] = {sqrt(2), 1};
     for (size_t i = 0; i + 1 < COUNT_OF(EXACT); i++) {
         const kdelb_array precision = kdelb_f64((const double[]){1, 1, 1, 2}, 2, 2);
-        assert_moments_of(sample_by(i, gaussian_potential(kdelb_f64(means, 1, 2), precision)), means, sds);
+        assert_moments_of(sample_by(i, gaussian_potential(kdelb_f64(means, 1, 2), precision)),
+                          means, sds);
     }
 }
 
@@ -68,7 +72,8 @@ TEST(a_normal_truncated_far_in_its_tail)
     const double mean = tail_mean(bar);
     product target = {normal_law, .dim = 2};
     for (size_t i = 0; i < COUNT_OF(EXACT); i++) {
-        const run sampled = sample_by(i, in_box(product_potential(&target), ROW(bar), kdelb_none()));
+        const run sampled =
+            sample_by(i, in_box(product_potential(&target), ROW(bar), kdelb_none()));
         assert_moments(sampled, &target, mean, 1 + bar * mean - mean * mean);
     }
 }
@@ -78,7 +83,8 @@ TEST(a_normal_in_a_box)
     product target = {normal_law, .dim = 2};
     const double variance = 1 - 2 * exp(-0.5) / sqrt(2 * M_PI) / erf(M_SQRT1_2);
     for (size_t i = 0; i < COUNT_OF(EXACT); i++) {
-        assert_moments(sample_by(i, in_box(product_potential(&target), ROW(-1), ROW(1))), &target, 0, variance);
+        assert_moments(sample_by(i, in_box(product_potential(&target), ROW(-1), ROW(1))), &target,
+                       0, variance);
     }
 }
 
@@ -113,8 +119,11 @@ TEST(declared_constants_serve_without_warm_up)
     for (size_t i = 0; i < COUNT_OF(EXACT); i++) {
         kdelb_potential *f = NULL;
         assert_ok(kdelb_potential_new(2, product_answers, &target, &known, &f));
-        const kdelb_sampler_options options = {
-            .method = EXACT[i].method, .chains = 32, .window = 2, .start = ROW(1, 1), .skip_warmup = 1};
+        const kdelb_sampler_options options = {.method = EXACT[i].method,
+                                               .chains = 32,
+                                               .window = 2,
+                                               .start = ROW(1, 1),
+                                               .skip_warmup = 1};
         const run sampled = sample(in_box(f, ROW(0), kdelb_none()), options, 3000);
         assert_int_equal(sampled.info.warmup_rounds, 0);
         assert_moments(sampled, &target, 1, 1);
@@ -125,7 +134,8 @@ TEST(a_given_step_is_kept)
 {
     for (size_t i = 0; i < COUNT_OF(EXACT); i++) {
         const kdelb_sampler_options options = {.method = EXACT[i].method, .step = 0.125};
-        assert_near(sample(in_box(standard_normal(2), ROW(0), ROW(3)), options, 5).info.step, 0.125, 0);
+        assert_near(sample(in_box(standard_normal(2), ROW(0), ROW(3)), options, 5).info.step, 0.125,
+                    0);
     }
 }
 
@@ -141,10 +151,12 @@ TEST(a_wrong_gradient_is_corrected_or_refused)
     product target = {misleading_law, .shape = 2, .dim = 2};
     assert_moments(sample_by(0, product_potential(&target)), &target, 0, 1);
     const kdelb_sampler_options options = {.method = KDELB_SAMPLER_PROXIMAL_REJECTION};
-    assert_refused(attempt(product_potential(&target), options, 10).status, KDELB_ERROR_CALLBACK, "not convex");
+    assert_refused(attempt(product_potential(&target), options, 10).status, KDELB_ERROR_CALLBACK,
+                   "not convex");
 }
 
-RUN_TESTS(CASE(a_correlated_gaussian), CASE(a_laplace_density), CASE(a_composite_of_a_square_and_a_kink),
-          CASE(a_normal_truncated_far_in_its_tail), CASE(a_normal_in_a_box), CASE(a_simplex), CASE(values_alone),
+RUN_TESTS(CASE(a_correlated_gaussian), CASE(a_laplace_density),
+          CASE(a_composite_of_a_square_and_a_kink), CASE(a_normal_truncated_far_in_its_tail),
+          CASE(a_normal_in_a_box), CASE(a_simplex), CASE(values_alone),
           CASE(declared_constants_serve_without_warm_up), CASE(a_given_step_is_kept),
           CASE(a_wrong_gradient_is_corrected_or_refused))

@@ -47,14 +47,17 @@ TEST(metropolis_repeats_the_sequential_chain_in_fewer_rounds)
     assert_near(alone.info.acceptance, 0.25, 0.05);
 
     /* So it does with several chains, a learnt metric and a tuned step. */
-    options = (kdelb_sampler_options){.method = KDELB_SAMPLER_PICARD_METROPOLIS, .chains = 3, .seed = 7};
-    assert_near(greatest_rms_departure(in_window(1, options, 300), in_window(37, options, 300)), 0, 0);
+    options =
+        (kdelb_sampler_options){.method = KDELB_SAMPLER_PICARD_METROPOLIS, .chains = 3, .seed = 7};
+    assert_near(greatest_rms_departure(in_window(1, options, 300), in_window(37, options, 300)), 0,
+                0);
 }
 
 TEST(langevin_stays_within_its_tolerance_in_fewer_rounds)
 {
     const double step = 0.01;
-    const kdelb_sampler_method methods[] = {KDELB_SAMPLER_PICARD_LANGEVIN, KDELB_SAMPLER_PICARD_UNDERDAMPED};
+    const kdelb_sampler_method methods[] = {KDELB_SAMPLER_PICARD_LANGEVIN,
+                                            KDELB_SAMPLER_PICARD_UNDERDAMPED};
     const double tolerances[] = {0.1 * sqrt(2 * step), 0.1 * step};
     for (size_t i = 0; i < 4; i++) {
         const kdelb_sampler_options options = {
@@ -78,7 +81,8 @@ static void assert_variance(run sampled, double predicted)
 TEST(overdamped_has_the_variance_of_eulers_chain)
 {
     const double step = 0.4;
-    const kdelb_sampler_options options = {.method = KDELB_SAMPLER_PICARD_LANGEVIN, .step = step, .window = 16};
+    const kdelb_sampler_options options = {
+        .method = KDELB_SAMPLER_PICARD_LANGEVIN, .step = step, .window = 16};
     assert_variance(sample(standard_normal(4), options, 8000), 1 / (1 - step / 2));
 }
 
@@ -95,8 +99,8 @@ static double underdamped_variance(double step)
     for (int i = 0; i < 1000; i++) {
         const double next_xx = (1 - c) * (1 - c) * xx + 2 * (1 - c) * b * xv + b * b * vv +
                                2 / friction * (step - 2 * b + (1 - a * a) / (2 * friction));
-        const double next_xv =
-            -(1 - c) * b * xx + ((1 - c) * a - b * b) * xv + a * b * vv + (1 - a) * (1 - a) / friction;
+        const double next_xv = -(1 - c) * b * xx + ((1 - c) * a - b * b) * xv + a * b * vv +
+                               (1 - a) * (1 - a) / friction;
         vv = b * b * xx - 2 * a * b * xv + a * a * vv + 1 - a * a;
         xx = next_xx;
         xv = next_xv;
@@ -109,7 +113,8 @@ TEST(underdamped_has_the_variance_of_its_integrator)
 {
     const double steps[] = {0.45, 0.9};
     for (size_t i = 0; i < COUNT_OF(steps); i++) {
-        const kdelb_sampler_options options = {.method = KDELB_SAMPLER_PICARD_UNDERDAMPED, .step = steps[i], .window = 8};
+        const kdelb_sampler_options options = {
+            .method = KDELB_SAMPLER_PICARD_UNDERDAMPED, .step = steps[i], .window = 8};
         assert_variance(sample(standard_normal(4), options, 20000), underdamped_variance(steps[i]));
     }
 }
@@ -123,7 +128,8 @@ TEST(default_steps_follow_the_measured_curvature)
     assert_relative(sample(product_potential(&target), options, 1).info.step, 0.04 / 10, 0.1);
 
     target = (product){laplace_law, .shape = 1, .dim = 2};
-    for (options.method = KDELB_SAMPLER_PICARD_LANGEVIN; options.method <= KDELB_SAMPLER_PICARD_UNDERDAMPED; options.method++) {
+    for (options.method = KDELB_SAMPLER_PICARD_LANGEVIN;
+         options.method <= KDELB_SAMPLER_PICARD_UNDERDAMPED; options.method++) {
         options.window = 16;
         assert_moments(sample(product_potential(&target), options, 100000), &target, 0, 2);
     }
@@ -142,23 +148,28 @@ TEST(guesses_may_stray_where_the_chain_may_not)
         .method = KDELB_SAMPLER_PICARD_LANGEVIN, .step = 0.05, .window = 256, .skip_warmup = 1};
     const run together = sample(product_potential(&target), options, 500);
     options.window = 1;
-    assert_near(greatest_rms_departure(sample(product_potential(&target), options, 500), together), 0,
-                0.1 * sqrt(2 * options.step));
+    assert_near(greatest_rms_departure(sample(product_potential(&target), options, 500), together),
+                0, 0.1 * sqrt(2 * options.step));
     target.shape = 1;
-    assert_refused(attempt(product_potential(&target), options, 500).status, KDELB_ERROR_ACCURACY, "not finite");
+    assert_refused(attempt(product_potential(&target), options, 500).status, KDELB_ERROR_ACCURACY,
+                   "not finite");
 }
 
 TEST(an_unstable_step_is_refused)
 {
-    kdelb_sampler_options options = {.method = KDELB_SAMPLER_PICARD_LANGEVIN, .step = 2.01, .skip_warmup = 1};
-    assert_refused(attempt(standard_normal(3), options, 100).status, KDELB_ERROR_ACCURACY, "unstable");
+    kdelb_sampler_options options = {
+        .method = KDELB_SAMPLER_PICARD_LANGEVIN, .step = 2.01, .skip_warmup = 1};
+    assert_refused(attempt(standard_normal(3), options, 100).status, KDELB_ERROR_ACCURACY,
+                   "unstable");
     options.method = KDELB_SAMPLER_PICARD_UNDERDAMPED;
     options.step = 6;
-    assert_refused(attempt(standard_normal(3), options, 100).status, KDELB_ERROR_ACCURACY, "unstable");
+    assert_refused(attempt(standard_normal(3), options, 100).status, KDELB_ERROR_ACCURACY,
+                   "unstable");
 }
 
 RUN_TESTS(CASE(metropolis_repeats_the_sequential_chain_in_fewer_rounds),
           CASE(langevin_stays_within_its_tolerance_in_fewer_rounds),
-          CASE(overdamped_has_the_variance_of_eulers_chain), CASE(underdamped_has_the_variance_of_its_integrator),
-          CASE(default_steps_follow_the_measured_curvature), CASE(guesses_may_stray_where_the_chain_may_not),
-          CASE(an_unstable_step_is_refused))
+          CASE(overdamped_has_the_variance_of_eulers_chain),
+          CASE(underdamped_has_the_variance_of_its_integrator),
+          CASE(default_steps_follow_the_measured_curvature),
+          CASE(guesses_may_stray_where_the_chain_may_not), CASE(an_unstable_step_is_refused))

@@ -35,13 +35,16 @@ TEST(an_improper_density_is_an_error)
         assert_improper(product_potential(&target), options);
         target.shape = 0;
         assert_improper(in_polytope(product_potential(&target), ROW(1, 1), ROW(1)), options);
-        assert_improper(product_potential(&target), (kdelb_sampler_options){.seed = seed, .method = KDELB_SAMPLER_PICARD_METROPOLIS});
+        assert_improper(
+            product_potential(&target),
+            (kdelb_sampler_options){.seed = seed, .method = KDELB_SAMPLER_PICARD_METROPOLIS});
 
         /* Separated labels, and then two columns that are the same, under a flat prior. */
         const double designs[2][6] = {{1, -1, 1, 1, 1, 2}, {1, 1, -1, -1, -2, -2}};
         for (size_t i = 0; i < 2; i++) {
             kdelb_potential *f = NULL;
-            assert_ok(kdelb_potential_logistic(kdelb_f64(designs[i], 3, 2), ROW(0, 1, i ? 0 : 1), INFINITY, &f));
+            assert_ok(kdelb_potential_logistic(kdelb_f64(designs[i], 3, 2), ROW(0, 1, i ? 0 : 1),
+                                               INFINITY, &f));
             assert_improper(f, options);
         }
     }
@@ -60,7 +63,8 @@ TEST(a_second_mode_is_not_hidden)
 {
     product target = {two_modes_law, .shape = 1e14, .dim = 1};
     const kdelb_sampler_options options = {.start = kdelb_f64((const double[]){0, 1e17}, 2, 1)};
-    assert_refused(attempt(product_potential(&target), options, 10).status, KDELB_ERROR_ACCURACY, "");
+    assert_refused(attempt(product_potential(&target), options, 10).status, KDELB_ERROR_ACCURACY,
+                   "");
 }
 
 static double lifted_law(double u, double shape, double *slope)
@@ -72,9 +76,11 @@ static double lifted_law(double u, double shape, double *slope)
 TEST(what_doubles_cannot_resolve_is_an_error)
 {
     product target = {normal_law, .dim = 1, .shift = 4e15};
-    assert_refused(attempt(product_potential(&target), DEFAULTS, 10).status, KDELB_ERROR_ACCURACY, "too narrow");
+    assert_refused(attempt(product_potential(&target), DEFAULTS, 10).status, KDELB_ERROR_ACCURACY,
+                   "too narrow");
     target = (product){lifted_law, .shape = 1e15, .dim = 1};
-    assert_refused(attempt(product_potential(&target), DEFAULTS, 10).status, KDELB_ERROR_ACCURACY, "too large");
+    assert_refused(attempt(product_potential(&target), DEFAULTS, 10).status, KDELB_ERROR_ACCURACY,
+                   "too large");
 }
 
 static double naive_laplace_law(double u, double shape, double *slope)
@@ -105,9 +111,11 @@ TEST(a_start_without_a_value)
 TEST(a_constant_gradient)
 {
     product target = {linear_law, .shape = 1, .dim = 1};
-    assert_moments(sample(in_box(product_potential(&target), ROW(0), kdelb_none()), DEFAULTS, 400), &target, 1, 1);
+    assert_moments(sample(in_box(product_potential(&target), ROW(0), kdelb_none()), DEFAULTS, 400),
+                   &target, 1, 1);
     target = (product){linear_law, .shape = -1, .dim = 4, .spread = 1e6};
-    assert_moments(sample(in_box(product_potential(&target), kdelb_none(), ROW(0)), DEFAULTS, 400), &target, -1, 1);
+    assert_moments(sample(in_box(product_potential(&target), kdelb_none(), ROW(0)), DEFAULTS, 400),
+                   &target, -1, 1);
 }
 
 /* `shape` is the answer beyond 1. */
@@ -122,10 +130,12 @@ TEST(no_number_beyond_a_radius_is_a_rejection)
     const double variance = 1 - 2 * exp(-0.5) / sqrt(2 * M_PI) / erf(M_SQRT1_2);
     const double answers_beyond[] = {NAN, INFINITY, -INFINITY};
     const kdelb_sampler_method methods[] = {KDELB_SAMPLER_AUTO, KDELB_SAMPLER_PROXIMAL,
-                                            KDELB_SAMPLER_PICARD_METROPOLIS, KDELB_SAMPLER_PROXIMAL_REJECTION};
+                                            KDELB_SAMPLER_PICARD_METROPOLIS,
+                                            KDELB_SAMPLER_PROXIMAL_REJECTION};
     for (size_t i = 0; i < 6; i++) {
         product target = {fenced_normal_law, .shape = answers_beyond[i % 3], .dim = 2};
-        const kdelb_sampler_options options = {.method = methods[i < 3 ? 0 : i - 2], .chains = 32, .window = 4};
+        const kdelb_sampler_options options = {
+            .method = methods[i < 3 ? 0 : i - 2], .chains = 32, .window = 4};
         const run sampled = sample(product_potential(&target), options, 400);
         assert_moments(sampled, &target, 0, variance);
         assert_true(sampled.info.nonfinite > 0);
@@ -134,7 +144,8 @@ TEST(no_number_beyond_a_radius_is_a_rejection)
 
 TEST(divergences_are_counted)
 {
-    const run sampled = sample(standard_normal(5), (kdelb_sampler_options){.step = 50, .skip_warmup = 1}, 20);
+    const run sampled =
+        sample(standard_normal(5), (kdelb_sampler_options){.step = 50, .skip_warmup = 1}, 20);
     assert_true(sampled.info.divergences > sampled.draws.rows / 2 && sampled.info.acceptance < 0.2);
     assert_int_equal(sampled.info.nonfinite, 0);
 }
@@ -164,8 +175,11 @@ TEST(one_seed_gives_the_same_draws_on_any_threads)
     kdelb_array draws[COUNT_OF(threads)];
     for (size_t i = 0; i < COUNT_OF(threads); i++) {
         kdelb_oracle *oracle = NULL;
-        assert_ok(kdelb_oracle_new(scratch_context((kdelb_context_options){.threads = threads[i]}), f, NULL, &oracle));
-        kdelb_sampler *sampler = sampler_on(oracle, (kdelb_sampler_options){.seed = i == 3, .chains = 128, .step = 0.02, .skip_warmup = 1});
+        assert_ok(kdelb_oracle_new(scratch_context((kdelb_context_options){.threads = threads[i]}),
+                                   f, NULL, &oracle));
+        kdelb_sampler *sampler = sampler_on(
+            oracle,
+            (kdelb_sampler_options){.seed = i == 3, .chains = 128, .step = 0.02, .skip_warmup = 1});
         draws[i] = zeros(256, 12);
         assert_ok(kdelb_sampler_draw(sampler, draws[i]));
         kdelb_sampler_free(sampler);
@@ -199,7 +213,8 @@ static void shear(kdelb_array points)
     for (double *x = points.data; x < values_of(points) + 3 * points.rows; x += 3) {
         const double from[3] = {x[0] - 5, x[1] - 5, x[2] - 5};
         for (size_t axis = 0; axis < 3; axis++) {
-            x[axis] = SHEAR[axis][0] * from[0] + SHEAR[axis][1] * from[1] + SHEAR[axis][2] * from[2];
+            x[axis] =
+                SHEAR[axis][0] * from[0] + SHEAR[axis][1] * from[1] + SHEAR[axis][2] * from[2];
         }
     }
 }
@@ -208,15 +223,18 @@ TEST(a_thin_tetrahedron_without_a_start)
 {
     product target = {linear_law, .dim = 3};
     /* A step this long never moves, and so shows the starts. */
-    const kdelb_sampler_options still = {.method = KDELB_SAMPLER_PICARD_METROPOLIS, .step = 1e6, .skip_warmup = 1};
+    const kdelb_sampler_options still = {
+        .method = KDELB_SAMPLER_PICARD_METROPOLIS, .step = 1e6, .skip_warmup = 1};
     const kdelb_array starts = sample(in_tetrahedron(product_potential(&target)), still, 1).draws;
     shear(starts);
     for (const double *u = starts.data; u < values_of(starts) + 3 * starts.rows; u += 3) {
         assert_true(u[0] > 0 && u[1] > 0 && u[2] > 0 && u[0] + u[1] + u[2] < 1);
     }
     for (size_t i = 0; i < 2; i++) {
-        const kdelb_sampler_options options = {.method = i ? KDELB_SAMPLER_DIKIN : KDELB_SAMPLER_AUTO};
-        const run sampled = sample(in_tetrahedron(product_potential(&target)), options, i ? 12000 : 200);
+        const kdelb_sampler_options options = {.method =
+                                                   i ? KDELB_SAMPLER_DIKIN : KDELB_SAMPLER_AUTO};
+        const run sampled =
+            sample(in_tetrahedron(product_potential(&target)), options, i ? 12000 : 200);
         shear(sampled.draws);
         assert_moments(sampled, &target, 0.25, 3.0 / 80);
     }
@@ -234,7 +252,8 @@ TEST(a_flat_or_empty_polytope_says_so)
     const double sides[] = {2, 0, -1, 0};
     assert_argument(on_polygon(slab, ROW(1, -1), DEFAULTS), "flat");
     assert_argument(on_polygon(slab, ROW(0, 0), DEFAULTS), "flat");
-    assert_argument(on_polygon(slab, ROW(1, -1), (kdelb_sampler_options){.start = ROW(0.5, 0.5)}), "flat");
+    assert_argument(on_polygon(slab, ROW(1, -1), (kdelb_sampler_options){.start = ROW(0.5, 0.5)}),
+                    "flat");
     assert_argument(on_polygon(slab, ROW(1, -1.000001), DEFAULTS), "empty");
     assert_argument(on_polygon(slab, ROW(-1e9, -1e9), DEFAULTS), "empty");
     assert_argument(on_polygon(triangle, ROW(0, 0, 0), DEFAULTS), "flat");
@@ -244,7 +263,8 @@ TEST(a_flat_or_empty_polytope_says_so)
     assert_argument(on_polygon(sides, ROW(2, -3), DEFAULTS), "empty");
     assert_ok(on_polygon(slab, ROW(1, -1 + 1e-9), DEFAULTS));
     /* This wedge opens only at x = 1e6. */
-    assert_ok(on_polygon((const double[]){1, 1, -1.000001, -1}, ROW(0, -1), (kdelb_sampler_options){.skip_warmup = 1}));
+    assert_ok(on_polygon((const double[]){1, 1, -1.000001, -1}, ROW(0, -1),
+                         (kdelb_sampler_options){.skip_warmup = 1}));
 }
 
 /* Random faces around a known point leave an interior. One more, which contradicts their sum,
@@ -262,7 +282,8 @@ TEST(random_polytopes_are_told_from_empty_ones)
         double *last = values_of(a) + faces * dim;
         memset(last, 0, dim * sizeof *last);
         for (size_t at = 0; at < faces * dim; at++) {
-            values_of(b)[at / dim] += values_of(a)[at] * values_of(inside)[at % dim] + slack / (double)dim;
+            values_of(b)[at / dim] +=
+                values_of(a)[at] * values_of(inside)[at % dim] + slack / (double)dim;
             values_of(b)[faces] -= values_of(a)[at] * values_of(inside)[at % dim];
             last[at % dim] -= values_of(a)[at];
         }
@@ -270,7 +291,8 @@ TEST(random_polytopes_are_told_from_empty_ones)
         values_of(b)[faces] += slack;
         assert_ok(attempt(in_polytope(standard_normal(dim), a, b), options, 0).status);
         values_of(b)[faces] -= (double)(faces + 2) * slack;
-        assert_argument(attempt(in_polytope(standard_normal(dim), a, b), options, 0).status, "empty");
+        assert_argument(attempt(in_polytope(standard_normal(dim), a, b), options, 0).status,
+                        "empty");
     }
 }
 
@@ -279,16 +301,21 @@ TEST(a_box_with_one_tiny_side)
     product target = {linear_law, .dim = 3};
     const double means[] = {0.5, 1 + 0.5e-10, 0};
     const double sds[] = {1 / sqrt(12), 1e-10 / sqrt(12), 2e6 / sqrt(12)};
-    const kdelb_sampler_method methods[] = {KDELB_SAMPLER_AUTO, KDELB_SAMPLER_PROXIMAL, KDELB_SAMPLER_DIKIN};
+    const kdelb_sampler_method methods[] = {KDELB_SAMPLER_AUTO, KDELB_SAMPLER_PROXIMAL,
+                                            KDELB_SAMPLER_DIKIN};
     for (size_t i = 0; i < COUNT_OF(methods); i++) {
-        kdelb_potential *f = in_box(product_potential(&target), ROW(0, 1, -1e6), ROW(1, 1 + 1e-10, 1e6));
-        assert_moments_of(sample(f, (kdelb_sampler_options){.method = methods[i]}, i < 2 ? 200 : 8000), means, sds);
+        kdelb_potential *f =
+            in_box(product_potential(&target), ROW(0, 1, -1e6), ROW(1, 1 + 1e-10, 1e6));
+        assert_moments_of(
+            sample(f, (kdelb_sampler_options){.method = methods[i]}, i < 2 ? 200 : 8000), means,
+            sds);
     }
 }
 
 RUN_TESTS(CASE(an_improper_density_is_an_error), CASE(a_second_mode_is_not_hidden),
-          CASE(what_doubles_cannot_resolve_is_an_error), CASE(a_nan_gradient_at_the_start), CASE(a_start_without_a_value),
-          CASE(a_constant_gradient), CASE(no_number_beyond_a_radius_is_a_rejection), CASE(divergences_are_counted),
+          CASE(what_doubles_cannot_resolve_is_an_error), CASE(a_nan_gradient_at_the_start),
+          CASE(a_start_without_a_value), CASE(a_constant_gradient),
+          CASE(no_number_beyond_a_radius_is_a_rejection), CASE(divergences_are_counted),
           CASE(a_chain_that_sticks_is_an_error), CASE(one_seed_gives_the_same_draws_on_any_threads),
           CASE(a_thin_tetrahedron_without_a_start), CASE(a_flat_or_empty_polytope_says_so),
           CASE(random_polytopes_are_told_from_empty_ones), CASE(a_box_with_one_tiny_side))

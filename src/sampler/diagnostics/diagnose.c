@@ -88,14 +88,16 @@ static kdelb_status folded_rhat(scope *call, const diagnosis *work, column *data
     const ranked *sorted = data->sorted;
     size_t below = work->count / 2;
     size_t above = below;
-    const double median = series_value(sorted[below - 1].key) / 2 + series_value(sorted[above].key) / 2;
+    const double median =
+        series_value(sorted[below - 1].key) / 2 + series_value(sorted[above].key) / 2;
     ranked *folded = NULL;
     ALLOCATE(call, folded, work->count);
     for (size_t i = 0; i < work->count; i++) {
         const double down = below > 0 ? median - series_value(sorted[below - 1].key) : INFINITY;
         const double up = above < work->count ? series_value(sorted[above].key) - median : INFINITY;
         const bool goes_down = below > 0 && down <= up;
-        folded[i] = (ranked){series_key(goes_down ? down : up), sorted[goes_down ? below - 1 : above].index};
+        folded[i] = (ranked){series_key(goes_down ? down : up),
+                             sorted[goes_down ? below - 1 : above].index};
         below -= goes_down;
         above += !goes_down;
     }
@@ -170,18 +172,20 @@ static kdelb_status check_draws(scope *call, kdelb_array draws, size_t chains)
 {
     TRY(array_check(call, "draws", draws));
     REQUIRE(call, chains > 0, "chains is 0, but there must be at least one");
-    REQUIRE(call, draws.rows % chains == 0, "draws has %zu rows, which is not a multiple of the %zu chains",
-            draws.rows, chains);
+    REQUIRE(call, draws.rows % chains == 0,
+            "draws has %zu rows, which is not a multiple of the %zu chains", draws.rows, chains);
     REQUIRE(call, draws.rows / chains >= LEAST_DRAWS,
-            "draws has %zu rows for each chain, and diagnostics need at least %d", draws.rows / chains,
-            LEAST_DRAWS);
+            "draws has %zu rows for each chain, and diagnostics need at least %d",
+            draws.rows / chains, LEAST_DRAWS);
     if (draws.rows > MOST_ROWS) {
-        return FAIL(call, KDELB_ERROR_LIMIT, "draws has %zu rows, past the limit of %d", draws.rows, MOST_ROWS);
+        return FAIL(call, KDELB_ERROR_LIMIT, "draws has %zu rows, past the limit of %d", draws.rows,
+                    MOST_ROWS);
     }
     return KDELB_OK;
 }
 
-static kdelb_status diagnose(scope *call, kdelb_array draws, size_t chains, kdelb_array outputs[RESULTS])
+static kdelb_status diagnose(scope *call, kdelb_array draws, size_t chains,
+                             kdelb_array outputs[RESULTS])
 {
     TRY(check_draws(call, draws, chains));
     TRY(check_outputs(call, draws, outputs));
@@ -200,7 +204,9 @@ static kdelb_status diagnose(scope *call, kdelb_array draws, size_t chains, kdel
     scope_expect(call, seconds);
     TRY(tabulate_scores(call, &work));
     TRY(potential_read(call, "draws", draws, &work.draws));
-    TRY(parallel_for(call, &(job){.tasks = work.dim, .seconds = seconds, .shared = &work, .run = diagnose_column}));
+    TRY(parallel_for(
+        call,
+        &(job){.tasks = work.dim, .seconds = seconds, .shared = &work, .run = diagnose_column}));
     for (size_t i = 0; i < RESULTS; i++) {
         if (work.results[i]) {
             TRY(store(call, outputs[i], (row_list){.count = 1}, 0, work.dim, work.results[i]));
@@ -214,5 +220,6 @@ kdelb_status kdelb_diagnose(const kdelb_context *context, kdelb_array draws, siz
 {
     scope call;
     scope_begin(&call, context);
-    return scope_end(&call, diagnose(&call, draws, chains, (kdelb_array[RESULTS]){bulk_ess, tail_ess, rhat}));
+    return scope_end(
+        &call, diagnose(&call, draws, chains, (kdelb_array[RESULTS]){bulk_ess, tail_ess, rhat}));
 }

@@ -34,8 +34,10 @@ static void transform_backward(complex_row data, complex_row turns, size_t size)
         for (size_t start = 0; start < size; start += 2 * half) {
             for (size_t k = 0; k < half; k++) {
                 const size_t high = start + half + k;
-                const double re = data.re[high] * turns.re[half + k] + data.im[high] * turns.im[half + k];
-                const double im = data.im[high] * turns.re[half + k] - data.re[high] * turns.im[half + k];
+                const double re =
+                    data.re[high] * turns.re[half + k] + data.im[high] * turns.im[half + k];
+                const double im =
+                    data.im[high] * turns.re[half + k] - data.re[high] * turns.im[half + k];
                 data.re[high] = data.re[high - half] - re;
                 data.im[high] = data.im[high - half] - im;
                 data.re[high - half] += re;

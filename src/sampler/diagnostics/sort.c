@@ -72,7 +72,8 @@ static kdelb_status sort(scope *call, ranked *items, ranked *room, size_t count)
     memcpy(room, items, count * sizeof *room);
     for (int digit = 0; digit < DIGITS; digit++) {
         TRY(scope_poll(call));
-        sort_by_digit(digit % 2 ? items : room, digit % 2 ? room : items, count, shift + digit * DIGIT_BITS);
+        sort_by_digit(digit % 2 ? items : room, digit % 2 ? room : items, count,
+                      shift + digit * DIGIT_BITS);
     }
     for (size_t first = 0, end = 1; end <= count; end++) {
         if (end == count || items[end].key >> shift != items[first].key >> shift) {

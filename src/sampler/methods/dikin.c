@@ -78,21 +78,23 @@ static bool factor_at(const kdelb_sampler *sampler, const double *point, double 
     return sampler_is_finite(factor, dim * dim) && cholesky(factor, dim) == dim;
 }
 
-/* L^2 is the declared Lipschitz constant's square, or else the declared smoothness. Failing both, it
- * is the curvature that the chains' gradients show along a whitened axis. */
+/* L^2 is the declared Lipschitz constant's square, or else the declared smoothness. Failing both,
+ * it is the curvature that the chains' gradients show along a whitened axis. */
 static void set_threshold(const kdelb_sampler *sampler)
 {
     const dikin *state = sampler->state;
     const size_t dim = sampler->dim;
     const double lipschitz = sampler->known->lipschitz;
     row_clear(state->threshold, dim * dim);
-    if (lipschitz > 0 || sampler->curvature > 0) {
-        sampler_gram(state->normals, dim, dim, lipschitz > 0 ? lipschitz * lipschitz : sampler->curvature,
-                     0, state->threshold);
+    if (lipschitz > 0 || sampler->known->smoothness > 0) {
+        sampler_gram(state->normals, dim, dim,
+                     lipschitz > 0 ? lipschitz * lipschitz : sampler->known->smoothness, 0,
+                     state->threshold);
         return;
     }
     const size_t size = sampler->count * dim;
-    const double measured = row_dot(sampler->now.gradients, sampler->now.gradients, size) / (double)size;
+    const double measured =
+        row_dot(sampler->now.gradients, sampler->now.gradients, size) / (double)size;
     for (size_t axis = 0; axis < dim; axis++) {
         state->threshold[axis * dim + axis] = sampler->options.skip_warmup ? 1 : measured;
     }
@@ -112,8 +114,10 @@ static kdelb_status begin(scope *call, kdelb_sampler *sampler)
     for (size_t chain = 0; chain < sampler->count; chain++) {
         TRY(scope_poll(call));
         REQUIRE(call,
-                factor_at(sampler, sampler->now.points + chain * dim, state->factors + chain * dim * dim),
-                "the Dikin ellipsoid is flat at the start of chain %zu, which must be well inside the domain",
+                factor_at(sampler, sampler->now.points + chain * dim,
+                          state->factors + chain * dim * dim),
+                "the Dikin ellipsoid is flat at the start of chain %zu, which must be well inside "
+                "the domain",
                 chain);
     }
     if (sampler->step.value == 0) {
@@ -136,7 +140,8 @@ static void propose(const kdelb_sampler *sampler, size_t chain)
     double bar = -log(random_uniform(&stream));
     random_normals(&stream, dim, state->move);
     bar += row_dot(state->move, state->move, dim) / 2;
-    cblas_dtrsv(CblasRowMajor, CblasLower, CblasTrans, CblasNonUnit, order, factor, order, state->move, 1);
+    cblas_dtrsv(CblasRowMajor, CblasLower, CblasTrans, CblasNonUnit, order, factor, order,
+                state->move, 1);
     metric_forward(&sampler->map, 1, state->move, state->room);
     row_copy(point, proposal, dim);
     row_add(sampler->step.value / sqrt((double)dim), state->room, proposal, dim);
@@ -165,10 +170,12 @@ static kdelb_status advance(scope *call, kdelb_sampler *sampler)
     TRY(sampler_query(call, sampler, sampler->count, state->proposals, state->values, NULL));
     for (size_t chain = 0; chain < sampler->count; chain++) {
         const double value = state->values[chain];
-        if (tally_proposal(&sampler->counts, value, value - sampler->now.values[chain] < state->bars[chain])) {
+        if (tally_proposal(&sampler->counts, value,
+                           value - sampler->now.values[chain] < state->bars[chain])) {
             sampler->now.values[chain] = value;
             row_copy(state->proposals + chain * dim, sampler->now.points + chain * dim, dim);
-            row_copy(state->trial_factors + chain * dim * dim, state->factors + chain * dim * dim, dim * dim);
+            row_copy(state->trial_factors + chain * dim * dim, state->factors + chain * dim * dim,
+                     dim * dim);
         }
     }
     return KDELB_OK;

@@ -3,7 +3,8 @@
 
 enum {
     UNTUNED_LEAPFROGS = 8,
-    /* Tuned chains accept about half or more of their proposals, so chance does not explain this many. */
+    /* Tuned chains accept about half or more of their proposals, so chance does not explain this
+     * many. */
     STUCK_TRANSITIONS = 250
 };
 
@@ -14,11 +15,13 @@ static kdelb_status begin(scope *call, kdelb_sampler *sampler)
     if (sampler->options.skip_warmup) {
         dynamics->leapfrogs = UNTUNED_LEAPFROGS;
         if (sampler->step.value == 0) {
-            const double curvature = sampler->curvature > 0 ? sampler->curvature : 1;
+            const double curvature =
+                sampler->known->smoothness > 0 ? sampler->known->smoothness : 1;
             sampler->step.value = 1 / sqrt(curvature * sqrt((double)sampler->dim));
         }
     } else if (sampler->options.step > 0) {
-        dynamics->leapfrogs = fmin(fmax(dynamics->duration / sampler->step.value, 1), MOST_LEAPFROGS);
+        dynamics->leapfrogs =
+            fmin(fmax(dynamics->duration / sampler->step.value, 1), MOST_LEAPFROGS);
     }
     return KDELB_OK;
 }

@@ -53,7 +53,8 @@ integrator integrator_underdamped(double step, double friction)
                         .shared_shake = shared_shake,
                         .own_shake = sqrt(velocity_variance - shared_shake * shared_shake),
                         .tolerance = TOLERANCE * hypot(coast, shake),
-                        .stable_curvature = fmin(loss / growth, flip > 0 ? 2 * (1 + decay) / flip : INFINITY)};
+                        .stable_curvature =
+                            fmin(loss / growth, flip > 0 ? 2 * (1 + decay) / flip : INFINITY)};
 }
 
 void integrator_apply(const integrator *scheme, size_t dim, const double *gradient,
@@ -66,7 +67,8 @@ void integrator_apply(const integrator *scheme, size_t dim, const double *gradie
         routines->add(scheme->coast, velocity, point, dim);
         for (size_t axis = 0; axis < dim; axis++) {
             velocity[axis] = scheme->decay * velocity[axis] - scheme->coast * gradient[axis] +
-                             scheme->shared_shake * noise[axis] + scheme->own_shake * noise[dim + axis];
+                             scheme->shared_shake * noise[axis] +
+                             scheme->own_shake * noise[dim + axis];
         }
     }
 }
@@ -92,21 +94,24 @@ kdelb_status integrator_measure_curvature(scope *call, const kdelb_sampler *samp
         const double distance = 1 / sqrt(*out);
         row_copy(sampler->now.points, moved.points, count * dim);
         for (size_t chain = 0; chain < count; chain++) {
-            row_add((chain % 2 ? distance : -distance) / length, direction, moved.points + chain * dim, dim);
+            row_add((chain % 2 ? distance : -distance) / length, direction,
+                    moved.points + chain * dim, dim);
         }
         TRY(sampler_query(call, sampler, count, moved.points, moved.values, moved.gradients));
         row_add(-1, gradients, moved.gradients, count * dim);
         row_clear(direction, dim);
         for (size_t chain = 0; chain < count; chain++) {
             if (sampler_is_finite(moved.gradients + chain * dim, dim)) {
-                row_add((chain % 2 ? 1 : -1) / distance / (double)count, moved.gradients + chain * dim, direction, dim);
+                row_add((chain % 2 ? 1 : -1) / distance / (double)count,
+                        moved.gradients + chain * dim, direction, dim);
             }
         }
         length = sqrt(row_dot(direction, direction, dim));
         *out = fmax(*out, length);
     }
     memory_release(call, mark);
-    REQUIRE(call, isfinite(*out) && *out > 0,
-            "f shows no curvature from which to choose a step: give options->step, or its smoothness");
+    REQUIRE(
+        call, isfinite(*out) && *out > 0,
+        "f shows no curvature from which to choose a step: give options->step, or its smoothness");
     return KDELB_OK;
 }

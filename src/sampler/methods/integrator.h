@@ -10,7 +10,7 @@
 typedef struct integrator {
     bool has_velocity;
     double coast, pull, shake, decay, shared_shake, own_shake;
-    double tolerance; /* how far from x, in root mean square, g may have been taken */
+    double tolerance;        /* how far from x, in root mean square, g may have been taken */
     double stable_curvature; /* the chain explodes along any greater one */
 } integrator;
 

@@ -22,7 +22,8 @@ span picard_claim(picard *run, const kdelb_sampler *sampler, size_t chain, size_
 {
     const span before = chain > 0 ? run->chains[chain - 1].batch : (span){0};
     const size_t queued = run->chains[chain].settled - sampler->sweeps;
-    run->chains[chain].batch = (span){before.first + before.count, size_min(wanted, run->ring - queued)};
+    run->chains[chain].batch =
+        (span){before.first + before.count, size_min(wanted, run->ring - queued)};
     return run->chains[chain].batch;
 }
 

@@ -46,7 +46,9 @@ static kdelb_status prepare(scope *call, kdelb_sampler *sampler)
         return FAIL(call, KDELB_ERROR_UNSUPPORTED,
                     "Langevin dynamics cannot keep to a box or a polytope: use another method");
     }
-    REQUIRE(call, sampler->options.step > 0 || sampler->curvature > 0 || !sampler->options.skip_warmup,
+    REQUIRE(call,
+            sampler->options.step > 0 || sampler->known->smoothness > 0 ||
+                !sampler->options.skip_warmup,
             "without warm-up, Langevin dynamics needs options->step or the potential's smoothness");
     const size_t dim = sampler->dim;
     const size_t chains = sampler->options.chains;
@@ -75,14 +77,14 @@ static kdelb_status begin(scope *call, kdelb_sampler *sampler)
 {
     langevin *state = sampler->state;
     const size_t dim = sampler->dim;
-    double curvature = sampler->curvature > 0 ? sampler->curvature : 1;
-    if (sampler->curvature == 0 && !sampler->options.skip_warmup &&
+    double curvature = sampler->known->smoothness > 0 ? sampler->known->smoothness : 1;
+    if (sampler->known->smoothness == 0 && !sampler->options.skip_warmup &&
         (sampler->step.value == 0 || is_underdamped(sampler))) {
         TRY(integrator_measure_curvature(call, sampler, &curvature));
     }
     if (sampler->step.value == 0) {
-        sampler->step.value =
-            is_underdamped(sampler) ? UNDERDAMPED_STEP / sqrt(curvature) : OVERDAMPED_STEP / curvature;
+        sampler->step.value = is_underdamped(sampler) ? UNDERDAMPED_STEP / sqrt(curvature)
+                                                      : OVERDAMPED_STEP / curvature;
     }
     state->scheme = is_underdamped(sampler)
                         ? integrator_underdamped(sampler->step.value, FRICTION * sqrt(curvature))
@@ -91,7 +93,8 @@ static kdelb_status begin(scope *call, kdelb_sampler *sampler)
     for (size_t chain = 0; chain < sampler->count; chain++) {
         random_stream stream = sampler_noise(sampler, NOISE_VELOCITY, chain, 0);
         random_normals(&stream, dim, state->velocities + chain * dim);
-        row_copy(state->run.heads + chain * dim, state->guesses + chain * sampler->options.window * dim, dim);
+        row_copy(state->run.heads + chain * dim,
+                 state->guesses + chain * sampler->options.window * dim, dim);
         state->chains[chain].guessed = 1;
     }
     return KDELB_OK;
@@ -122,8 +125,10 @@ static void note_secant(langevin *state, size_t chain, const double *point, cons
             state->rises[axis] = MEMORY * state->rises[axis] + rise[axis] * run[axis];
             state->runs[axis] = MEMORY * state->runs[axis] + run[axis] * run[axis];
         }
-        const bool is_stable = row_dot(rise, run, dim) <= state->scheme.stable_curvature * row_dot(run, run, dim);
-        state->chains[chain].unstable_steps = is_stable ? 0 : state->chains[chain].unstable_steps + 1;
+        const bool is_stable =
+            row_dot(rise, run, dim) <= state->scheme.stable_curvature * row_dot(run, run, dim);
+        state->chains[chain].unstable_steps =
+            is_stable ? 0 : state->chains[chain].unstable_steps + 1;
     }
     row_copy(point, run, dim);
     row_copy(gradient, rise, dim);
@@ -160,8 +165,9 @@ static size_t settle(kdelb_sampler *sampler, size_t chain, span rows)
             return i;
         }
         note_secant(state, chain, run->points + row * dim, gradient);
-        integrator_apply(&state->scheme, dim, gradient, noise_at(sampler, chain, run->chains[chain].settled),
-                         head, state->velocities + chain * dim);
+        integrator_apply(&state->scheme, dim, gradient,
+                         noise_at(sampler, chain, run->chains[chain].settled), head,
+                         state->velocities + chain * dim);
         tally_proposal(&sampler->counts, 0, true);
         picard_settle(run, chain);
     }
@@ -186,8 +192,8 @@ static void guess(const kdelb_sampler *sampler, size_t chain, span rows, size_t 
         row_routines_in_use()->multiply(state->hessian, state->force, state->force, dim);
         row_add(1, state->gradients + row * dim, state->force, dim);
         integrator_apply(&state->scheme, dim, state->force,
-                         noise_at(sampler, chain, state->run.chains[chain].settled + count - 1), point,
-                         state->velocity);
+                         noise_at(sampler, chain, state->run.chains[chain].settled + count - 1),
+                         point, state->velocity);
         if (!sampler_is_finite(point, dim)) {
             break;
         }
@@ -233,8 +239,8 @@ static kdelb_status run_round(scope *call, kdelb_sampler *sampler)
         }
     }
     for (size_t axis = 0; axis < sampler->dim; axis++) {
-        state->hessian[axis] =
-            fmin(fmax(state->rises[axis] / state->runs[axis], 0), state->scheme.stable_curvature / 2);
+        state->hessian[axis] = fmin(fmax(state->rises[axis] / state->runs[axis], 0),
+                                    state->scheme.stable_curvature / 2);
     }
     for (size_t chain = 0; chain < sampler->count; chain++) {
         const span rows = run->chains[chain].batch;

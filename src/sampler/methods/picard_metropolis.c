@@ -1,7 +1,7 @@
 /* Random-walk Metropolis with its increments and uniforms fixed in advance. A round guesses which
- * steps of the window are accepted, and evaluates the proposals that those guesses imply. Every step
- * through the first wrong guess is then the sequential chain's, bit for bit, and the rest of the
- * answers become the next guesses. */
+ * steps of the window are accepted, and evaluates the proposals that those guesses imply. Every
+ * step through the first wrong guess is then the sequential chain's, bit for bit, and the rest of
+ * the answers become the next guesses. */
 #include "src/sampler/methods/picard.h"
 
 /* The sd that suits a standard normal is this over sqrt(dim). */
@@ -35,8 +35,9 @@ static kdelb_status begin(scope *call, kdelb_sampler *sampler)
     metropolis *state = sampler->state;
     picard_begin(&state->run, sampler);
     if (sampler->step.value == 0) {
-        const bool is_scaled = sampler->options.skip_warmup && sampler->curvature > 0;
-        sampler->step.value = USUAL_STEP / sqrt((double)sampler->dim * (is_scaled ? sampler->curvature : 1));
+        const bool is_scaled = sampler->options.skip_warmup && sampler->known->smoothness > 0;
+        sampler->step.value =
+            USUAL_STEP / sqrt((double)sampler->dim * (is_scaled ? sampler->known->smoothness : 1));
     }
     return KDELB_OK;
 }
@@ -112,7 +113,8 @@ static kdelb_status run_round(scope *call, kdelb_sampler *sampler)
     for (size_t chain = 0; chain < sampler->count; chain++) {
         propose(sampler, chain, picard_claim(run, sampler, chain, window));
     }
-    TRY(sampler_query(call, sampler, picard_batch_size(run, sampler), run->points, run->values, NULL));
+    TRY(sampler_query(call, sampler, picard_batch_size(run, sampler), run->points, run->values,
+                      NULL));
     for (size_t chain = 0; chain < sampler->count; chain++) {
         decide(sampler, chain);
     }

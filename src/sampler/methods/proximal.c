@@ -13,8 +13,8 @@ static const double CONVEXITY_SLACK = 1e-3;
 static const double CONVEXITY_RELATIVE_SLACK = 1e-9;
 
 typedef struct proximal {
-    ensemble anchors; /* w, with plain gradients */
-    double *noisy;    /* y */
+    ensemble anchors;           /* w, with plain gradients */
+    double *noisy;              /* y */
     double *proposals, *values; /* a window of them for each chain */
     random_stream *streams;
 } proximal;
@@ -34,7 +34,8 @@ static kdelb_status prepare(scope *call, kdelb_sampler *sampler)
     return KDELB_OK;
 }
 
-/* The steps of the theory: D is then about 1 for rejection, and varies by about 1 for Metropolis. */
+/* The steps of the theory: D is then about 1 for rejection, and varies by about 1 for Metropolis.
+ */
 static kdelb_status begin(scope *call, kdelb_sampler *sampler)
 {
     (void)call;
@@ -46,7 +47,7 @@ static kdelb_status begin(scope *call, kdelb_sampler *sampler)
         const double share = sampler->method == &SAMPLER_PROXIMAL ? 1 / sqrt(dim) : 2 / dim;
         const double lipschitz = sampler->known->lipschitz;
         sampler->step.value =
-            fmin(sampler->curvature > 0           ? share / sampler->curvature
+            fmin(sampler->known->smoothness > 0   ? share / sampler->known->smoothness
                  : lipschitz > 0                  ? share / (8 * lipschitz * lipschitz)
                  : sampler->greatest_variance > 0 ? share * sampler->greatest_variance
                                                   : share,
@@ -90,8 +91,8 @@ static kdelb_status propose(scope *call, kdelb_sampler *sampler)
         random_normals(&state->streams[chain], dim, noisy);
         for (size_t axis = 0; axis < dim; axis++) {
             noisy[axis] = sampler->now.points[chain * dim + axis] + sd * noisy[axis];
-            anchors.points[chain * dim + axis] =
-                lesser(greater(noisy[axis], sampler->domain.lower[axis]), sampler->domain.upper[axis]);
+            anchors.points[chain * dim + axis] = lesser(
+                greater(noisy[axis], sampler->domain.lower[axis]), sampler->domain.upper[axis]);
         }
     }
     TRY(sampler_query(call, sampler, sampler->count, anchors.points, anchors.values,
@@ -107,7 +108,8 @@ static kdelb_status propose(scope *call, kdelb_sampler *sampler)
             draw_proposal(sampler, chain, state->proposals + (chain * window + i) * dim);
         }
     }
-    return sampler_query(call, sampler, sampler->count * window, state->proposals, state->values, NULL);
+    return sampler_query(call, sampler, sampler->count * window, state->proposals, state->values,
+                         NULL);
 }
 
 /* <s, to - from>, without the cancellation of two dot products. */
@@ -136,9 +138,9 @@ static kdelb_status advance_by_metropolis(scope *call, kdelb_sampler *sampler)
     const size_t dim = sampler->dim;
     TRY(propose(call, sampler));
     for (size_t chain = 0; chain < sampler->count; chain++) {
-        const double rise =
-            state->values[chain] - sampler->now.values[chain] -
-            linear_rise(sampler, chain, sampler->now.points + chain * dim, state->proposals + chain * dim);
+        const double rise = state->values[chain] - sampler->now.values[chain] -
+                            linear_rise(sampler, chain, sampler->now.points + chain * dim,
+                                        state->proposals + chain * dim);
         if (tally_proposal(&sampler->counts, state->values[chain],
                            rise < -log(random_uniform(&state->streams[chain])))) {
             take(sampler, chain, chain);

@@ -58,12 +58,14 @@ static kdelb_status find_directions(scope *call, const window *seen, double *dir
     sampler_gram(seen->gradients, count, dim, 1 / (double)count, 0, factor);
     for (size_t axis = 0; axis < dim; axis++) {
         const size_t at = axis * dim + axis;
-        factor[at] += RIDGE * factor[at] + window_gradient_floor(seen, seen->mean_gradient[axis], pencil[at]);
+        factor[at] +=
+            RIDGE * factor[at] + window_gradient_floor(seen, seen->mean_gradient[axis], pencil[at]);
         pencil[at] += RIDGE * pencil[at];
     }
     const lapack_int order = (lapack_int)dim;
-    *succeeds = sampler_is_finite(factor, dim * dim) && cholesky(factor, dim) == dim &&
-                LAPACKE_dsygst_work(LAPACK_COL_MAJOR, 2, 'U', order, pencil, order, factor, order) == 0;
+    *succeeds =
+        sampler_is_finite(factor, dim * dim) && cholesky(factor, dim) == dim &&
+        LAPACKE_dsygst_work(LAPACK_COL_MAJOR, 2, 'U', order, pencil, order, factor, order) == 0;
     if (*succeeds) {
         TRY(diagonalise(call, pencil, dim, values, succeeds));
     }
@@ -94,7 +96,8 @@ static kdelb_status project(scope *call, const window *seen, span some, const do
     ALLOCATE(call, out->gradients, some.count * rank);
     ALLOCATE(call, out->mean_gradient, rank);
     const operand onto = transpose_of(directions, rank, dim);
-    sampler_product(as_stored(seen->points + some.first * dim, some.count, dim), onto, 0, out->points);
+    sampler_product(as_stored(seen->points + some.first * dim, some.count, dim), onto, 0,
+                    out->points);
     sampler_product(as_stored(seen->gradients + some.first * dim, some.count, dim), onto, 0,
                     out->gradients);
     sampler_product(as_stored(seen->mean_gradient, 1, dim), onto, 0, out->mean_gradient);
@@ -146,7 +149,8 @@ static kdelb_status learn_dense(scope *call, window *seen, metric *map, metric_c
     double least = INFINITY;
     double greatest = 0;
     for (size_t i = 0; i < dim; i++) {
-        turn.scales[i] = fmin(fmax(turn.scales[i], 1 / GREATEST_TURNED_SCALE), GREATEST_TURNED_SCALE);
+        turn.scales[i] =
+            fmin(fmax(turn.scales[i], 1 / GREATEST_TURNED_SCALE), GREATEST_TURNED_SCALE);
         least = fmin(least, turn.scales[i]);
         greatest = fmax(greatest, turn.scales[i]);
     }
@@ -186,7 +190,8 @@ static kdelb_status learn_stretches(scope *call, window *seen, metric *map)
     for (size_t i = 0; turn.is_found && i < MOST_STRETCHES; i++) {
         if (fabs(log(turn.scales[i])) > log(WORTHWHILE_STRETCH)) {
             sampler_product(as_stored(turn.directions + i * MOST_STRETCHES, 1, MOST_STRETCHES),
-                            as_stored(basis, MOST_STRETCHES, dim), 0, map->directions + map->rank * dim);
+                            as_stored(basis, MOST_STRETCHES, dim), 0,
+                            map->directions + map->rank * dim);
             map->stretches[map->rank++] = turn.scales[i];
         }
     }

@@ -29,7 +29,7 @@ static const double MIXED_SHARE = 0.45;
 /* A target that is still this wide in some whitened direction needs a dense metric. */
 static const double WIDTH_FOR_DENSE = 1.8;
 static const double GREATEST_WIDTH = 1e6;
-static const double GROWTH = 3; /* of a variance, which chance does not explain */
+static const double GROWTH = 3;         /* of a variance, which chance does not explain */
 static const double CLIFFS_SEEN = 0.03; /* of trajectories */
 /* Hops diffuse, and are slow to leave a stiff place, so they must promise this much more. */
 static const double HOP_ADVANTAGE = 4;
@@ -101,14 +101,14 @@ static bool resolves_values(const kdelb_sampler *sampler)
 static void lengthen(const kdelb_sampler *sampler, bool is_mixed, bool is_steady)
 {
     warmup *state = sampler->warmup;
-    const bool is_cut_short =
-        !state->is_hopping && DURATION_IN_WIDTHS * state->widest > state->step.value * state->most_leapfrogs;
+    const bool is_cut_short = !state->is_hopping && DURATION_IN_WIDTHS * state->widest >
+                                                        state->step.value * state->most_leapfrogs;
     if (is_cut_short && state->most_leapfrogs < LEAPFROGS_BEFORE_HOPS) {
         state->most_leapfrogs *= 2;
     } else if (is_cut_short) {
         state->hop = state->step;
         state->after_opening = PHASE_TRY_HOPS;
-        }
+    }
     if ((!is_cut_short || state->most_leapfrogs >= MOST_LEAPFROGS) && !is_mixed &&
         (is_steady || state->wavering >= PATIENCE)) {
         state->stride *= 2;
@@ -120,8 +120,8 @@ void schedule_plan(const kdelb_sampler *sampler, metric_change change, mixing se
 {
     warmup *state = sampler->warmup;
     const bool was_full = state->seen.records == schedule_full_records(sampler, state->wants_dense);
-    const bool is_mixed =
-        was_full && seen.apart < MIXED_SHARE && resolves_values(sampler) && !stragglers_are_stuck(sampler, state->stride);
+    const bool is_mixed = was_full && seen.apart < MIXED_SHARE && resolves_values(sampler) &&
+                          !stragglers_are_stuck(sampler, state->stride);
     const bool is_near = change.greatest < NEAR_CHANGE;
     const bool is_steady = is_near && change.typical < STEADY_CHANGE &&
                            fabs(log(seen.widest / state->widest)) < 2 * STEADY_CHANGE;
@@ -137,7 +137,8 @@ void schedule_plan(const kdelb_sampler *sampler, metric_change change, mixing se
     if (!has_arrived) {
         state->step = (tuner){.value = usual_step(sampler->dim)};
     }
-    state->seen.records = has_arrived ? schedule_full_records(sampler, state->wants_dense) : SHORT_RECORDS;
+    state->seen.records =
+        has_arrived ? schedule_full_records(sampler, state->wants_dense) : SHORT_RECORDS;
     state->after_opening = is_last ? PHASE_POLISH : PHASE_BURN;
     if (was_full && has_arrived && !turns_dense && !is_last) {
         lengthen(sampler, is_mixed, is_steady);
@@ -153,14 +154,17 @@ void schedule_plan(const kdelb_sampler *sampler, metric_change change, mixing se
 void schedule_choose_gait(const kdelb_sampler *sampler)
 {
     warmup *state = sampler->warmup;
-    const double by_hops = HOP_ACCEPTANCE_GOAL * HOP_LEAPFROGS * state->hop.value * state->hop.value;
-    const double by_trajectories = ACCEPTANCE_GOAL * DURATION_IN_WIDTHS * state->widest * state->step.value;
+    const double by_hops =
+        HOP_ACCEPTANCE_GOAL * HOP_LEAPFROGS * state->hop.value * state->hop.value;
+    const double by_trajectories =
+        ACCEPTANCE_GOAL * DURATION_IN_WIDTHS * state->widest * state->step.value;
     state->is_hopping = by_hops > HOP_ADVANTAGE * by_trajectories;
     if (state->is_hopping) {
         state->step = state->hop;
         state->stride *= (size_t)fmin(state->most_leapfrogs / 2, FULL_RECORDS);
     }
-    state->most_leapfrogs = state->is_hopping ? HOP_LEAPFROGS : fmin(2 * state->most_leapfrogs, MOST_LEAPFROGS);
+    state->most_leapfrogs =
+        state->is_hopping ? HOP_LEAPFROGS : fmin(2 * state->most_leapfrogs, MOST_LEAPFROGS);
 }
 
 kdelb_status schedule_check_resolution(scope *call, const kdelb_sampler *sampler)
@@ -174,15 +178,18 @@ kdelb_status schedule_check_resolution(scope *call, const kdelb_sampler *sampler
     }
     metric_whiten(&sampler->map, 1, roundings);
     if (sampler_greatest_magnitude(roundings, sampler->dim) > RESOLUTION * state->step.value) {
-        return FAIL(call, KDELB_ERROR_ACCURACY,
-                    "the density is improper, or too narrow for doubles to resolve at coordinates of "
-                    "up to %g: centre the variables",
-                    sampler_greatest_magnitude(sampler->now.points, sampler->dim));
+        return FAIL(
+            call, KDELB_ERROR_ACCURACY,
+            "the density is improper, or too narrow for doubles to resolve at coordinates of "
+            "up to %g: centre the variables",
+            sampler_greatest_magnitude(sampler->now.points, sampler->dim));
     }
     if (!resolves_values(sampler)) {
-        return FAIL(call, KDELB_ERROR_ACCURACY,
-                    "f is about %g, too large for doubles to resolve the density: it may be improper, or "
-                    "need a constant subtracted", sampler->now.values[0]);
+        return FAIL(
+            call, KDELB_ERROR_ACCURACY,
+            "f is about %g, too large for doubles to resolve the density: it may be improper, or "
+            "need a constant subtracted",
+            sampler->now.values[0]);
     }
     return KDELB_OK;
 }
@@ -198,11 +205,12 @@ kdelb_status schedule_check_progress(scope *call, const kdelb_sampler *sampler)
                     sqrt(sampler->greatest_variance));
     }
     if (state->windows >= MOST_WINDOWS || gradients >= MOST_GRADIENTS) {
-        return FAIL(call, KDELB_ERROR_ACCURACY,
-                    "the chains did not settle in %" PRIu64 " gradients of warm-up: the density may "
-                    "be improper, have separate modes or many undeclared walls, or come with a wrong "
-                    "gradient",
-                    gradients);
+        return FAIL(
+            call, KDELB_ERROR_ACCURACY,
+            "the chains did not settle in %" PRIu64 " gradients of warm-up: the density may "
+            "be improper, have separate modes or many undeclared walls, or come with a wrong "
+            "gradient",
+            gradients);
     }
     const bool is_in_doubt = gradients > GRADIENTS_BEFORE_DOUBT && state->next == PHASE_CULL;
     return is_in_doubt ? schedule_check_resolution(call, sampler) : KDELB_OK;

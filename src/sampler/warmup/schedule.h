@@ -42,7 +42,7 @@ typedef struct warmup {
     size_t growths;  /* windows in which the chains spread much farther than ever before */
     double record_variance, least_value;
     double *record_variances;
-    bool wants_dense, has_mixed,  is_hopping;
+    bool wants_dense, has_mixed, is_hopping;
     tuner step, hop;
     double most_leapfrogs, widest;
 

@@ -8,6 +8,9 @@ enum {
     IDLE_TRANSITIONS = 16
 };
 
+/* On a straight slope f meets its chord, but for rounding. */
+static const double CHORD_SLACK = 1e-9;
+
 typedef struct standing {
     double value;
     size_t chain;
@@ -42,11 +45,12 @@ kdelb_status stragglers_replace(scope *call, kdelb_sampler *sampler, size_t stri
     ALLOCATE(call, order, 2 * count);
     standing *lagging = order + count;
     for (size_t chain = 0; chain < count; chain++) {
-        order[chain] = (standing){idle[chain] < IDLE_TRANSITIONS * stride ? now.values[chain] : INFINITY, chain};
+        order[chain] = (standing){
+            idle[chain] < IDLE_TRANSITIONS * stride ? now.values[chain] : INFINITY, chain};
     }
     qsort(order, count, sizeof *order, compare_standings);
     /* Under a log-concave density, f has a variance of at most dim and exponential tails. */
-    const size_t leaders = count / 4;
+    const size_t leaders = size_max(count / 4, 1);
     const double bar = order[leaders - 1].value + 6 * sqrt((double)dim) + 10;
     size_t found = 0;
     for (size_t place = leaders; place < count; place++) {
@@ -64,8 +68,7 @@ kdelb_status stragglers_replace(scope *call, kdelb_sampler *sampler, size_t stri
         const size_t chain = lagging[i].chain;
         const size_t leader = order[i % leaders].chain;
         const double chord = now.values[chain] / 2 + now.values[leader] / 2;
-        /* On a straight slope the two sides are equal but for rounding. */
-        if (middle.values[i] <= chord + 1e-9 * (1 + fabs(chord))) {
+        if (middle.values[i] <= chord + CHORD_SLACK * (1 + fabs(chord))) {
             ensemble_copy_row(now, leader, now, chain, dim);
             idle[chain] = 0;
         }

@@ -28,14 +28,15 @@ kdelb_status warmup_prepare(scope *call, kdelb_sampler *sampler)
     const walls *domain = &sampler->domain;
     /* A dense metric, its window and the work of learning it take about this many matrices. */
     const size_t dense_bytes = 20 * dim * dim * sizeof(double);
-    const bool may_be_dense = dim <= ALWAYS_DENSE_DIMENSIONS ||
-                              (dim <= MOST_DENSE_DIMENSIONS && dense_bytes < memory_available(call));
+    const bool may_be_dense =
+        dim <= ALWAYS_DENSE_DIMENSIONS ||
+        (dim <= MOST_DENSE_DIMENSIONS && dense_bytes < memory_available(call));
     /* Each reflection would cost a product with the stretches. */
     const bool may_stretch = dim > ALWAYS_DENSE_DIMENSIONS && !domain->exist;
     TRY(metric_new(call, dim, may_stretch, may_be_dense, &sampler->map));
     for (size_t axis = 0; axis < dim; axis++) {
-        sampler->map.scale[axis] =
-            fmin(walls_unit_at(sampler->starts[axis]), domain->upper[axis] / 2 - domain->lower[axis] / 2);
+        sampler->map.scale[axis] = fmin(walls_unit_at(sampler->starts[axis]),
+                                        domain->upper[axis] / 2 - domain->lower[axis] / 2);
     }
     return warp_prepare(call, sampler);
 }
@@ -45,8 +46,10 @@ static kdelb_status warmup_new(scope *call, kdelb_sampler *sampler)
     const size_t dim = sampler->dim;
     warmup *state = NULL;
     ALLOCATE(call, state, 1);
-    *state = (warmup){.seen = {.dim = dim, .chains = size_min(sampler->count, MOST_RECORDED_CHAINS)}};
-    const size_t rows = state->seen.chains * schedule_full_records(sampler, sampler->map.factor != NULL);
+    *state =
+        (warmup){.seen = {.dim = dim, .chains = size_min(sampler->count, MOST_RECORDED_CHAINS)}};
+    const size_t rows =
+        state->seen.chains * schedule_full_records(sampler, sampler->map.factor != NULL);
     ALLOCATE(call, state->seen.points, rows * dim);
     ALLOCATE(call, state->seen.gradients, rows * dim);
     ALLOCATE(call, state->seen.values, rows);
@@ -69,12 +72,15 @@ static void set_dynamics(kdelb_sampler *sampler, tuner *step, double most_leapfr
     step->value = fmin(step->value, dynamics->duration);
     dynamics->leapfrogs = fmin(dynamics->duration / step->value, most_leapfrogs);
     /* A large f needs a longer difference to rise above its rounding. */
-    const double noise = DOUBLE_ROUNDING * sampler_greatest_magnitude(sampler->now.values, sampler->count);
-    sampler->difference_step = step->value * fmin(fmax(4 * sqrt(noise), DIFFERENCE_SHARE), LONGEST_DIFFERENCE);
+    const double noise =
+        DOUBLE_ROUNDING * sampler_greatest_magnitude(sampler->now.values, sampler->count);
+    sampler->difference_step =
+        step->value * fmin(fmax(4 * sqrt(noise), DIFFERENCE_SHARE), LONGEST_DIFFERENCE);
 }
 
 /* One transition, after which the step is steered. It keeps a streak while it is far from right. */
-static kdelb_status move(scope *call, kdelb_sampler *sampler, double gain, transition_outcome *outcome)
+static kdelb_status move(scope *call, kdelb_sampler *sampler, double gain,
+                         transition_outcome *outcome)
 {
     warmup *state = sampler->warmup;
     const bool is_trial = state->next == PHASE_TRY_HOPS;
@@ -82,7 +88,8 @@ static kdelb_status move(scope *call, kdelb_sampler *sampler, double gain, trans
     const double most_leapfrogs = is_trial ? HOP_LEAPFROGS : state->most_leapfrogs;
     set_dynamics(sampler, step, most_leapfrogs);
     TRY(hamiltonian_transition(call, sampler, step->value, outcome));
-    tuner_steer(step, outcome->acceptance, is_trial || state->is_hopping ? HOP_ACCEPTANCE_GOAL : ACCEPTANCE_GOAL, gain);
+    tuner_steer(step, outcome->acceptance,
+                is_trial || state->is_hopping ? HOP_ACCEPTANCE_GOAL : ACCEPTANCE_GOAL, gain);
     step->streak = step->value < sampler->dynamics->duration ? step->streak : 0;
     set_dynamics(sampler, step, most_leapfrogs);
     state->iteration++;
@@ -150,7 +157,8 @@ static kdelb_status record(scope *call, kdelb_sampler *sampler)
     }
     const size_t records = state->iteration / state->stride;
     for (size_t chain = 0; chain < seen->chains; chain++) {
-        ensemble_copy_row(sampler->now, chain, (ensemble){seen->points, seen->values, seen->gradients},
+        ensemble_copy_row(sampler->now, chain,
+                          (ensemble){seen->points, seen->values, seen->gradients},
                           chain * seen->records + records - 1, sampler->dim);
     }
     state->next = records == seen->records ? PHASE_CLOSE : PHASE_RECORD;
@@ -194,7 +202,8 @@ static kdelb_status probe_sides(scope *call, kdelb_sampler *sampler)
     if (warp_is_in_use(sampler)) {
         sampler->map.is_dense = false;
         for (size_t axis = 0; axis < sampler->dim; axis++) {
-            sampler->map.scale[axis] = state->variances[axis] > 0 ? sqrt(state->variances[axis]) : 1;
+            sampler->map.scale[axis] =
+                state->variances[axis] > 0 ? sqrt(state->variances[axis]) : 1;
         }
         for (size_t i = 0; i < sampler->warp->count; i++) {
             sampler->map.scale[sampler->warp->axes[i].axis] = 1;
@@ -229,8 +238,9 @@ static kdelb_status polish(scope *call, kdelb_sampler *sampler)
 kdelb_status warmup_run(scope *call, kdelb_sampler *sampler, double share)
 {
     static kdelb_status (*const PHASES[])(scope *, kdelb_sampler *) = {
-        [PHASE_OPEN] = open_window, [PHASE_TRY_HOPS] = try_hops, [PHASE_BURN] = burn, [PHASE_CULL] = cull,
-        [PHASE_RECORD] = record,    [PHASE_CLOSE] = close_window, [PHASE_PROBE] = probe_sides, [PHASE_POLISH] = polish};
+        [PHASE_OPEN] = open_window,  [PHASE_TRY_HOPS] = try_hops, [PHASE_BURN] = burn,
+        [PHASE_CULL] = cull,         [PHASE_RECORD] = record,     [PHASE_CLOSE] = close_window,
+        [PHASE_PROBE] = probe_sides, [PHASE_POLISH] = polish};
     if (!sampler->warmup) {
         TRY(warmup_new(call, sampler));
     }

@@ -10,8 +10,8 @@ size_t warmup_chains(const kdelb_sampler *sampler);
 /* A first metric, with room for what may be learnt. */
 kdelb_status warmup_prepare(scope *call, kdelb_sampler *sampler);
 
-/* Leaves the chains stationary, their dynamics tuned, and the target's curvature and variance
- * measured. Progress rises to `share`. The scope must hold no memory. */
+/* Leaves the chains stationary, their dynamics tuned, and the target's variance measured.
+ * Progress rises to `share`. The scope must hold no memory. */
 kdelb_status warmup_run(scope *call, kdelb_sampler *sampler, double share);
 
 #endif

@@ -13,6 +13,10 @@ static const double SLOPE_SHARE = 1e-4;
 /* Where f is flat, this lets an axis grow to a thousand times the points' spread in one window. */
 static const double FLAT_SHARE = 1e-12;
 static const double GREATEST_SCALE = 1e30;
+/* The relative error of a variance from n records, times sqrt(n): their squares are correlated. */
+static const double VARIANCE_NOISE = 3;
+/* Differences of f below this do not matter to the density. */
+static const double NEGLIGIBLE_VALUE = 0.1;
 
 void window_centre(double *rows, size_t count, size_t dim, double *mean)
 {
@@ -63,7 +67,8 @@ kdelb_status window_scales(scope *call, const window *seen, span some, double *s
         const double spread =
             fmax(spreads[axis], window_gradient_floor(seen, seen->mean_gradient[axis], variance));
         /* Along an axis without variance, every step was rounded away. */
-        const double scale = variance > 0 ? sqrt(sqrt(variance) / sqrt(spread)) : pow(FLAT_SHARE, -0.25);
+        const double scale =
+            variance > 0 ? sqrt(sqrt(variance) / sqrt(spread)) : pow(FLAT_SHARE, -0.25);
         scales[axis] = fmin(fmax(scale, 1 / GREATEST_SCALE), GREATEST_SCALE);
     }
     memory_free(call, spreads);
@@ -118,9 +123,6 @@ static kdelb_status split_variances(scope *call, const double *rows, size_t coun
     return KDELB_OK;
 }
 
-/* Differences of f below this do not matter to the density. */
-static const double NEGLIGIBLE_VALUE = 0.1;
-
 kdelb_status window_assess(scope *call, const window *seen, mixing *out)
 {
     const size_t dim = seen->dim;
@@ -134,7 +136,7 @@ kdelb_status window_assess(scope *call, const window *seen, mixing *out)
     ALLOCATE(call, series, count);
     TRY(split_variances(call, seen->points, count, seen->records, dim, variances, apart));
     /* The greatest of many sample variances is too great by about this factor. */
-    const double luck = 1 + 2 * sqrt(2 * log((double)dim) / (double)count) * 1.5;
+    const double luck = 1 + VARIANCE_NOISE * sqrt(2 * log((double)dim) / (double)count);
     double widest = 0;
     double mean = 0;
     *out = (mixing){0};
@@ -150,7 +152,8 @@ kdelb_status window_assess(scope *call, const window *seen, mixing *out)
     double share = 0;
     TRY(window_leading(call, seen->points, window_training(seen).count, dim, 1, direction));
     sampler_product(as_stored(direction, 1, dim),
-                    transpose_of(seen->points + held_out.first * dim, held_out.count, dim), 0, series);
+                    transpose_of(seen->points + held_out.first * dim, held_out.count, dim), 0,
+                    series);
     TRY(split_variances(call, series, held_out.count, seen->records, 1, &variance, &share));
     out->widest = sqrt(fmax(fmax(widest, mean), variance / luck));
     out->apart = fmax(out->apart, share);

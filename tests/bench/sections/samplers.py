@@ -43,7 +43,9 @@ def by_nuts(target: Target, is_dense: bool) -> Run:
     """Chains from one warm-up, each a compiled loop. Neither that nor compilation is timed."""
 
     def constrain(y: jax.Array) -> jax.Array:
-        return target.box[0] + (target.box[1] - target.box[0]) * jax.nn.sigmoid(y) if target.box else y
+        return (
+            target.box[0] + (target.box[1] - target.box[0]) * jax.nn.sigmoid(y) if target.box else y
+        )
 
     def potential(y: jax.Array) -> jax.Array:
         jacobian = (jax.nn.softplus(y) + jax.nn.softplus(-y)).sum() if target.box else 0
@@ -114,7 +116,9 @@ def picard() -> None:
     rotation, _ = np.linalg.qr(np.random.default_rng(6).normal(size=(dim, dim)))
     targets = [
         sampling.gaussian("standard", np.eye(dim)),
-        sampling.gaussian("rotated, curvature 0.2 to 2", rotation * np.linspace(0.2, 2, dim) @ rotation.T),
+        sampling.gaussian(
+            "rotated, curvature 0.2 to 2", rotation * np.linspace(0.2, 2, dim) @ rotation.T
+        ),
     ]
     for method, step, goal in cases:
         for target in targets:
@@ -149,7 +153,15 @@ def diagnostics() -> None:
         seconds, results = best_time(partial(diagnose, draws), 0.3)
         peer_seconds, expected = best_time(partial(plain_bulk_ess, draws), 0.3)
         difference = np.abs(results[0] / expected - 1).max()
-        table.row(count, chains, dim, seconds * 1e3, peer_seconds * 1e3, peer_seconds / seconds, difference)
+        table.row(
+            count,
+            chains,
+            dim,
+            seconds * 1e3,
+            peer_seconds * 1e3,
+            peer_seconds / seconds,
+            difference,
+        )
 
 
 SECTIONS: dict[str, Callable[[], None]] = {
