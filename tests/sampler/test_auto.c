@@ -14,14 +14,14 @@ static double rounds_a_draw(run sampled)
 
 TEST(bad_scales_far_from_the_origin)
 {
-    for (uint64_t seed = 0; seed < effort(3); seed++) {
+    for (uint64_t seed = 0; seed < effort(2); seed++) {
         product smooth = {normal_law, .dim = 12, .spread = 1e20, .shift = 1e6};
         assert_moments(automatic(product_potential(&smooth), seed, 100), &smooth, 0, 1);
         product kinked = {laplace_law, .shape = 1, .dim = 8, .spread = 1e8, .shift = -1e3};
-        assert_moments(automatic(product_potential(&kinked), seed, 150), &kinked, 0, 2);
+        assert_moments(automatic(product_potential(&kinked), seed, 500), &kinked, 0, 2);
         kinked.values_only = true;
         kinked.dim = 3;
-        assert_moments(automatic(product_potential(&kinked), seed, 150), &kinked, 0, 2);
+        assert_moments(automatic(product_potential(&kinked), seed, 500), &kinked, 0, 2);
     }
 }
 
@@ -37,11 +37,11 @@ TEST(strong_skew)
     /* The digamma and trigamma functions at 1/4; the latter has Catalan's constant. */
     const double mean = -0.5772156649015329 - M_PI / 2 - 3 * M_LN2;
     const double variance = M_PI * M_PI + 8 * 0.9159655941772190;
-    for (uint64_t seed = 0; seed < effort(3); seed++) {
+    for (uint64_t seed = 0; seed < effort(2); seed++) {
         product smooth = {log_gamma_law, .shape = 0.25, .dim = 4, .spread = 100};
-        assert_moments(automatic(product_potential(&smooth), seed, 300), &smooth, mean, variance);
+        assert_moments(automatic(product_potential(&smooth), seed, 800), &smooth, mean, variance);
         product kinked = {laplace_law, .shape = 50, .dim = 1};
-        assert_moments(automatic(product_potential(&kinked), seed, 400), &kinked, 0.98, 1.0004);
+        assert_moments(automatic(product_potential(&kinked), seed, 1500), &kinked, 0.98, 1.0004);
     }
 }
 

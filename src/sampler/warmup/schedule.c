@@ -140,6 +140,10 @@ void schedule_plan(const kdelb_sampler *sampler, metric_change change, mixing se
     state->seen.records =
         has_arrived ? schedule_full_records(sampler, state->wants_dense) : SHORT_RECORDS;
     state->after_opening = is_last ? PHASE_POLISH : PHASE_BURN;
+    if (is_last && !state->is_hopping) {
+        /* Chains that mix had at least half the length that they need. */
+        state->most_leapfrogs = fmin(2 * state->most_leapfrogs, MOST_LEAPFROGS);
+    }
     if (was_full && has_arrived && !turns_dense && !is_last) {
         lengthen(sampler, is_mixed, is_steady);
     }
