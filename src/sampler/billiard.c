@@ -62,6 +62,20 @@ static const double *response_to(billiard *table, size_t level)
     return response;
 }
 
+/* Under a diagonal metric, a side of the box changes the motion along its own axis alone. */
+static void reverse_axis(billiard *table, size_t axis)
+{
+    const walls *domain = table->domain;
+    const double rate = table->motion[axis];
+    double *momentum = &table->motion[domain->levels + axis];
+    for (size_t face = 0; face < domain->faces; face++) {
+        table->motion[domain->dim + face] -= 2 * rate * domain->normals[face * domain->dim + axis];
+    }
+    table->motion[axis] = -rate;
+    *momentum = -*momentum;
+    table->impulses[2 * axis + (rate > 0)] += 2 * fabs(*momentum) / table->map->scale[axis];
+}
+
 /* From wall to wall, with the rates and momentum in table->motion. */
 static bool bounce(billiard *table, double time, double *levels)
 {
@@ -72,6 +86,10 @@ static bool bounce(billiard *table, double time, double *levels)
         const size_t met = routines->fly(&path, &time);
         if (met == domain->levels) {
             return true;
+        }
+        if (met < domain->dim && !table->map->is_dense) {
+            reverse_axis(table, met);
+            continue;
         }
         const double *response = response_to(table, met);
         const double impulse = 2 * path.rate[met] / response[met];

@@ -11,7 +11,7 @@ enum {
     DENSE_SAMPLES_PER_AXIS = 4,
     PATIENCE = 3, /* windows without progress, after which a metric that wavers counts as settled */
     LEAPFROGS_BEFORE_HOPS = 16,
-    MOST_GROWTHS = 40,
+    MOST_GROWTHS = 120,
     MOST_WINDOWS = 200,
     MOST_GRADIENTS = 300000,
     /* Past this many, chains that are lost in rounding are not going to find their way out. */
