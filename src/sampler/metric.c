@@ -119,6 +119,13 @@ void metric_whiten(const metric *map, size_t count, double *rows)
     metric_stretch(map, true, count, rows);
 }
 
+bool metric_is_within(const metric *map, double bound)
+{
+    const double *entries = map->is_dense ? map->factor : map->scale;
+    const size_t count = map->is_dense ? map->dim * map->dim : map->dim;
+    return sampler_is_finite(entries, count) && sampler_greatest_magnitude(entries, count) <= bound;
+}
+
 static void pack_factor(metric *map)
 {
     const size_t dim = map->dim;

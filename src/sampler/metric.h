@@ -32,6 +32,9 @@ void metric_transposed(const metric *map, size_t count, const double *rows,
                        double *out);                               /* S^T g */
 void metric_whiten(const metric *map, size_t count, double *rows); /* S^-1 x */
 
+/* Whether all its entries, stretches apart, are numbers of at most this size. */
+bool metric_is_within(const metric *map, double bound);
+
 /* Applies the stretches alone, or their inverse. */
 void metric_stretch(const metric *map, bool is_inverse, size_t count, double *rows);
 

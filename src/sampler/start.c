@@ -10,6 +10,8 @@ enum {
 };
 
 static const double DISPERSAL = 2;
+/* Higher above the anchor than this, rounding would hide the changes of f that matter. */
+static const double GREATEST_CLIMB = 1e12;
 static const double NUDGE = 0x1p-10; /* off a given start at which the gradient is not finite */
 
 kdelb_status sampler_prepare_starts(scope *call, kdelb_sampler *sampler, kdelb_array start)
@@ -61,7 +63,8 @@ static void scatter(const kdelb_sampler *sampler, random_stream stream, scatteri
 
 /* A point with a finite value: the one inside the domain, or the best at a radius about it that
  * swings ever wider and narrower. */
-static kdelb_status find_anchor(scope *call, kdelb_sampler *sampler, double *offset, double *anchor)
+static kdelb_status find_anchor(scope *call, kdelb_sampler *sampler, double *offset, double *anchor,
+                                double *value)
 {
     const size_t dim = sampler->dim;
     const ensemble now = sampler->now;
@@ -86,6 +89,7 @@ static kdelb_status find_anchor(scope *call, kdelb_sampler *sampler, double *off
             }
         }
     }
+    *value = best;
     return KDELB_OK;
 }
 
@@ -97,9 +101,9 @@ static kdelb_status evaluate_starts(scope *call, kdelb_sampler *sampler, double 
                : sampler_query(call, sampler, sampler->count, now.points, now.values, NULL);
 }
 
-static bool is_placed(const kdelb_sampler *sampler, size_t chain)
+static bool is_placed(const kdelb_sampler *sampler, size_t chain, double ceiling)
 {
-    return isfinite(sampler->now.values[chain]) &&
+    return isfinite(sampler->now.values[chain]) && sampler->now.values[chain] <= ceiling &&
            sampler_is_finite(sampler->now.gradients + chain * sampler->dim, sampler->dim);
 }
 
@@ -131,13 +135,15 @@ kdelb_status sampler_start(scope *call, kdelb_sampler *sampler)
     double *room = NULL;
     ALLOCATE(call, room, (sampler->count + 1) * dim);
     double *anchor = room + sampler->count * dim;
+    double anchor_value = INFINITY;
     TRY(given > 0 ? take_given_starts(call, sampler, room)
-                  : find_anchor(call, sampler, room, anchor));
+                  : find_anchor(call, sampler, room, anchor, &anchor_value));
+    const double ceiling = anchor_value + fabs(anchor_value) + GREATEST_CLIMB;
     for (size_t attempt = 0;; attempt++) {
         const double radius = (given > 0 ? NUDGE : DISPERSAL) * shrinkage(attempt / SIGN_PATTERNS);
         bool has_moved = false;
         for (size_t chain = 0; chain < sampler->count; chain++) {
-            if ((given > 0 || attempt > 0) && is_placed(sampler, chain)) {
+            if ((given > 0 || attempt > 0) && is_placed(sampler, chain, ceiling)) {
                 continue;
             }
             REQUIRE(call, attempt <= SCATTER_RADII * SIGN_PATTERNS,

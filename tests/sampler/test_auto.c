@@ -25,6 +25,28 @@ TEST(bad_scales_far_from_the_origin)
     }
 }
 
+/* The chains swing about the mode as they fall, which must not pass for mixing. */
+TEST(a_long_fall_to_a_narrow_mode)
+{
+    product target = {normal_law, .dim = 3};
+    for (uint64_t seed = 0; seed < effort(40); seed++) {
+        const kdelb_sampler_options options = {.seed = seed, .start = ROW(1e20, -2e20, 1e19)};
+        const run sampled = sample(product_potential(&target), options, 1);
+        for (size_t at = 0; at < 3 * sampled.draws.rows; at++) {
+            assert_near(values_of(sampled.draws)[at], 0, 6);
+        }
+    }
+}
+
+TEST(scales_at_either_extreme)
+{
+    product target = {normal_law, .dim = 1, .spread = 1e-30, .values_only = true};
+    assert_moments(automatic(product_potential(&target), 0, 200), &target, 0, 1);
+    target = (product){linear_law, .shape = 1, .dim = 1, .spread = 1e40};
+    assert_moments(automatic(in_box(product_potential(&target), ROW(0), kdelb_none()), 0, 600),
+                   &target, 1, 1);
+}
+
 /* The logarithm of a gamma variate. */
 static double log_gamma_law(double u, double shape, double *slope)
 {
@@ -231,7 +253,8 @@ TEST(many_chains_from_one_far_start)
     assert_moments(sample(product_potential(&target), options, 20), &target, 0, 2);
 }
 
-RUN_TESTS(CASE(bad_scales_far_from_the_origin), CASE(strong_skew),
+RUN_TESTS(CASE(bad_scales_far_from_the_origin), CASE(a_long_fall_to_a_narrow_mode),
+          CASE(scales_at_either_extreme), CASE(strong_skew),
           CASE(densities_that_vanish_at_the_sides),
           CASE(a_density_that_vanishes_on_faces_of_a_simplex),
           CASE(a_half_line_that_is_not_declared), CASE(sides_that_stand_for_infinity),

@@ -11,7 +11,10 @@ enum {
     DENSE_SAMPLES_PER_AXIS = 4,
     PATIENCE = 3, /* windows without progress, after which a metric that wavers counts as settled */
     LEAPFROGS_BEFORE_HOPS = 16,
+    /* Chains that must feel their way from a wall may need the first to reach the widest scale that
+     * is served. That is cheap, so a costly warm-up is allowed only the second. */
     MOST_GROWTHS = 120,
+    MOST_COSTLY_GROWTHS = 40,
     MOST_WINDOWS = 200,
     MOST_GRADIENTS = 300000,
     /* Past this many, chains that are lost in rounding are not going to find their way out. */
@@ -120,8 +123,8 @@ void schedule_plan(const kdelb_sampler *sampler, metric_change change, mixing se
 {
     warmup *state = sampler->warmup;
     const bool was_full = state->seen.records == schedule_full_records(sampler, state->wants_dense);
-    const bool is_mixed = was_full && seen.apart < MIXED_SHARE && resolves_values(sampler) &&
-                          !stragglers_are_stuck(sampler, state->stride);
+    const bool is_mixed = was_full && seen.apart < MIXED_SHARE && seen.is_level &&
+                          resolves_values(sampler) && !stragglers_are_stuck(sampler, state->stride);
     const bool is_near = change.greatest < NEAR_CHANGE;
     const bool is_steady = is_near && change.typical < STEADY_CHANGE &&
                            fabs(log(seen.widest / state->widest)) < 2 * STEADY_CHANGE;
@@ -147,7 +150,7 @@ void schedule_plan(const kdelb_sampler *sampler, metric_change change, mixing se
     if (was_full && has_arrived && !turns_dense && !is_last) {
         lengthen(sampler, is_mixed, is_steady);
     }
-    if (was_full && sampler->warp && !warp_is_in_use(sampler)) {
+    if ((was_full || state->windows > PATIENCE) && sampler->warp && !warp_is_in_use(sampler)) {
         state->next = PHASE_PROBE;
     }
 }
@@ -202,10 +205,13 @@ kdelb_status schedule_check_progress(scope *call, const kdelb_sampler *sampler)
 {
     const warmup *state = sampler->warmup;
     const uint64_t gradients = sampler->dynamics->gradients;
-    if (state->growths > MOST_GROWTHS || sampler->greatest_variance > FARTHEST * FARTHEST) {
+    const bool is_costly = gradients > GRADIENTS_BEFORE_DOUBT;
+    if (state->growths > (is_costly ? MOST_COSTLY_GROWTHS : MOST_GROWTHS) ||
+        sampler->greatest_variance > FARTHEST * FARTHEST ||
+        (state->next == PHASE_OPEN && !metric_is_within(&sampler->map, FARTHEST))) {
         return FAIL(call, KDELB_ERROR_ACCURACY,
                     "the chains did not settle, but kept spreading, to an sd of %g: the density "
-                    "seems to be improper",
+                    "seems to be improper, or on a scale that is out of reach",
                     sqrt(sampler->greatest_variance));
     }
     if (state->windows >= MOST_WINDOWS || gradients >= MOST_GRADIENTS) {
@@ -216,6 +222,6 @@ kdelb_status schedule_check_progress(scope *call, const kdelb_sampler *sampler)
             "gradient",
             gradients);
     }
-    const bool is_in_doubt = gradients > GRADIENTS_BEFORE_DOUBT && state->next == PHASE_CULL;
-    return is_in_doubt ? schedule_check_resolution(call, sampler) : KDELB_OK;
+    return is_costly && state->next == PHASE_CULL ? schedule_check_resolution(call, sampler)
+                                                  : KDELB_OK;
 }

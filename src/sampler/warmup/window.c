@@ -17,6 +17,11 @@ static const double GREATEST_SCALE = 1e30;
 static const double VARIANCE_NOISE = 3;
 /* Differences of f below this do not matter to the density. */
 static const double NEGLIGIBLE_VALUE = 0.1;
+/* Under a log-concave density the variance of f is at most the dimension. This much more allows for
+ * noise, and for tails that are somewhat heavy. */
+static const double VALUE_VARIANCE_SLACK = 4;
+/* In sds of f: three standard errors, for chains that only just count as mixed. */
+static const double LEVEL_FALL = 0.6;
 
 void window_centre(double *rows, size_t count, size_t dim, double *mean)
 {
@@ -123,6 +128,30 @@ static kdelb_status split_variances(scope *call, const double *rows, size_t coun
     return KDELB_OK;
 }
 
+/* Chains that swing to and fro as they fall look mixed, but f gives them away. */
+static kdelb_status assess_values(scope *call, const window *seen, double *values, mixing *out)
+{
+    const size_t count = window_rows(seen);
+    double mean = 0;
+    double variance = 0;
+    double share = 0;
+    row_copy(seen->values, values, count);
+    window_centre(values, count, 1, &mean);
+    TRY(split_variances(call, values, count, seen->records, 1, &variance, &share));
+    if (variance < NEGLIGIBLE_VALUE * NEGLIGIBLE_VALUE) {
+        out->is_level = true;
+        return KDELB_OK;
+    }
+    double fall = 0; /* from the first halves' mean to the second's */
+    for (size_t row = 0; row < count; row++) {
+        fall += (row % seen->records < seen->records / 2 ? 2 : -2) * values[row] / (double)count;
+    }
+    out->apart = fmax(out->apart, share);
+    out->is_level = variance < VALUE_VARIANCE_SLACK * (double)(seen->dim + 2) &&
+                    fabs(fall) < LEVEL_FALL * sqrt(variance);
+    return KDELB_OK;
+}
+
 kdelb_status window_assess(scope *call, const window *seen, mixing *out)
 {
     const size_t dim = seen->dim;
@@ -158,12 +187,7 @@ kdelb_status window_assess(scope *call, const window *seen, mixing *out)
     out->widest = sqrt(fmax(fmax(widest, mean), variance / luck));
     out->apart = fmax(out->apart, share);
 
-    row_copy(seen->values, series, count);
-    window_centre(series, count, 1, &mean);
-    TRY(split_variances(call, series, count, seen->records, 1, &variance, &share));
-    if (!(variance < NEGLIGIBLE_VALUE * NEGLIGIBLE_VALUE)) {
-        out->apart = fmax(out->apart, isfinite(share) ? share : 1);
-    }
+    TRY(assess_values(call, seen, series, out));
     memory_release(call, mark);
     return KDELB_OK;
 }

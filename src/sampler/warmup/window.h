@@ -70,6 +70,7 @@ typedef struct mixing {
     /* The greatest share of a variance that lies between half-chains, over the axes, the widest
      * direction and f. It is near 1 for chains that drift or keep apart. */
     double apart;
+    bool is_level; /* f neither fell nor rose, nor varied more than it can for stationary chains */
 } mixing;
 
 kdelb_status window_assess(scope *call, const window *seen, mixing *out);
