@@ -10,8 +10,8 @@ enum {
 };
 
 static const double DISPERSAL = 2;
-/* Higher above the anchor than this, rounding would hide the changes of f that matter. */
-static const double GREATEST_CLIMB = 1e12;
+/* A chain that starts higher above the anchor than this is no better dispersed, only slower. */
+static const double GREATEST_CLIMB = 1e6;
 static const double NUDGE = 0x1p-10; /* off a given start at which the gradient is not finite */
 
 kdelb_status sampler_prepare_starts(scope *call, kdelb_sampler *sampler, kdelb_array start)
@@ -90,7 +90,9 @@ static kdelb_status find_anchor(scope *call, kdelb_sampler *sampler, double *off
         }
     }
     *value = best;
-    return KDELB_OK;
+    /* A gradient from values alone might not fit in a round. */
+    const bool descends = !sampler->options.skip_warmup && !sampler->known->values_only;
+    return descends ? sampler_descend(call, sampler, anchor, value) : KDELB_OK;
 }
 
 static kdelb_status evaluate_starts(scope *call, kdelb_sampler *sampler, double *room)

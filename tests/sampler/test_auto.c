@@ -62,6 +62,9 @@ TEST(strong_skew)
     for (uint64_t seed = 0; seed < effort(2); seed++) {
         product smooth = {log_gamma_law, .shape = 0.25, .dim = 4, .spread = 100};
         assert_moments(automatic(product_potential(&smooth), seed, 800), &smooth, mean, variance);
+        /* At the origin this f is exp(100). */
+        smooth.shift = -100;
+        assert_moments(automatic(product_potential(&smooth), seed, 800), &smooth, mean, variance);
         product kinked = {laplace_law, .shape = 50, .dim = 1};
         assert_moments(automatic(product_potential(&kinked), seed, 1500), &kinked, 0.98, 1.0004);
     }
