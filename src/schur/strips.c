@@ -203,7 +203,7 @@ static kdelb_status shorten_row(scope *call, counter *work, size_t taken, size_t
     ALLOCATE(call, next.runs, now.shape_count);
     ALLOCATE(call, next.keys, now.shape_count * work->words);
     TRY(gather_runs(call, work, taken, &next, moves));
-    TRY(schur_budget_row(call, &work->costs, taken, place_runs(&next)));
+    TRY(schur_budget_row(call, &work->costs, taken, row, place_runs(&next)));
     TRY(sum_runs(call, &now, moves, &next));
     memory_free(call, moves);
     memory_free(call, now.runs);

@@ -1,4 +1,4 @@
-"""Every public operation, beside the obvious plain implementation in C."""
+"""Every public operation, beside the obvious plain implementation in C, and past its limits."""
 
 import subprocess
 from pathlib import Path
@@ -14,4 +14,11 @@ def against_plain() -> None:
             table.row(name, 1e6 * float(ours), 1e6 * float(plain), float(plain) / float(ours))
 
 
-SECTIONS = {"plain": against_plain}
+def refusals() -> None:
+    table = Table("Past each limit", "limit", "milliseconds to the refusal")
+    for line in subprocess.check_output([program("refusals")], text=True).splitlines():
+        name, seconds = line.split("|")
+        table.row(name, 1e3 * float(seconds))
+
+
+SECTIONS = {"plain": against_plain, "refusals": refusals}
