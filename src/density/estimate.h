@@ -4,7 +4,7 @@
 
 #include <kdelb/density.h>
 
-#include "src/kde/oracle.h"
+#include "src/kde/handle.h"
 
 struct kdelb_density {
     kde_oracle oracle;

@@ -3,7 +3,7 @@
 #ifndef KDELB_GROUP_TALLY_H
 #define KDELB_GROUP_TALLY_H
 
-#include "src/kde/oracle.h"
+#include "src/kde/handle.h"
 
 /* What a rank asks of the others. It travels as bytes. */
 typedef struct request {

@@ -6,7 +6,7 @@
 #ifndef KDELB_SRC_ENGINE_H
 #define KDELB_SRC_ENGINE_H
 
-#include "src/kde/oracle.h"
+#include "src/kde/handle.h"
 
 typedef struct problem {
     pairing pairs;

@@ -3,7 +3,7 @@
 #include "lib/array/owned.h"
 #include "lib/call/memory.h"
 #include "lib/call/sized.h"
-#include "src/kde/oracle.h"
+#include "src/kde/handle.h"
 
 struct kdelb_kde {
     kde_oracle oracle;

@@ -5,7 +5,7 @@
 #include "lib/array/element.h"
 #include "lib/array/owned.h"
 #include "lib/call/memory.h"
-#include "src/kde/oracle.h"
+#include "src/kde/handle.h"
 
 enum {
     /* A sum of n terms is at most n, so with this many bits beyond the tolerance its rounding takes

@@ -30,6 +30,27 @@ TEST(every_question_and_output_on_random_problems)
     }
 }
 
+/* Every kernel value underflows, and the nearest sources are close enough that several matter. */
+TEST(logarithms_and_means_far_from_many_sources_in_many_dimensions)
+{
+    const kernel_choice kernels[] = {
+        {KDELB_KERNEL_GAUSSIAN, 0}, {KDELB_KERNEL_MATERN, 1.5}, {KDELB_KERNEL_LAPLACIAN, 0}};
+    const size_t dim = 24;
+    uint64_t seed = 11;
+    for (size_t round = 0; round < 2 * COUNT_OF(kernels); round++) {
+        const kernel_choice kernel = kernels[round / 2];
+        const double offset = kernel.family == KDELB_KERNEL_GAUSSIAN ? 10 : 200;
+        const sum_case problem = {.kernel = kernel,
+                                  .scale = scale_for(kernel, dim, 8),
+                                  .output = round % 2 ? KDELB_OUTPUT_LOG : KDELB_OUTPUT_MEAN,
+                                  .sources = make_points(CLOUD_NORMAL, 1100, dim, 0, &seed),
+                                  .weights = make_weights(WEIGHTS_HEAVY_TAILED, 1100, 2, &seed),
+                                  .targets = make_points(CLOUD_NORMAL, 5, dim, offset, &seed)};
+        sweep_tolerances(&problem, KDELB_KDE_DIRECT);
+        free_scratch(NULL);
+    }
+}
+
 TEST(single_precision_and_multiprecision_results)
 {
     uint64_t seed = 3;
@@ -173,6 +194,7 @@ TEST(extreme_scales_and_weights)
 }
 
 RUN_TESTS(CASE(every_family_in_every_dimension), CASE(every_question_and_output_on_random_problems),
+          CASE(logarithms_and_means_far_from_many_sources_in_many_dimensions),
           CASE(single_precision_and_multiprecision_results), CASE(sizes_across_every_boundary),
           CASE(every_type_and_layout), CASE(inputs_that_are_not_doubles_are_taken_as_exact),
           CASE(extreme_scales_and_weights))

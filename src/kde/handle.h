@@ -1,6 +1,6 @@
 /* The kde module's interface to other modules, and the state behind a kdelb_kde. */
-#ifndef KDELB_SRC_ORACLE_H
-#define KDELB_SRC_ORACLE_H
+#ifndef KDELB_SRC_KDE_HANDLE_H
+#define KDELB_SRC_KDE_HANDLE_H
 
 #include "src/kde/weights.h"
 
