@@ -42,12 +42,15 @@ static void add_exactly(exact_total *total, double term)
     size_t kept = 0;
     for (size_t k = 0; k < total->count; k++) {
         const twofold sum = exact_sum(term, total->parts[k]);
-        total->parts[kept] = sum.low;
-        kept += sum.low != 0;
+        if (sum.low != 0) {
+            total->parts[kept++] = sum.low;
+        }
         term = sum.high;
     }
-    total->parts[kept] = term;
-    total->count = kept + (term != 0);
+    if (term != 0) {
+        total->parts[kept++] = term;
+    }
+    total->count = kept;
 }
 
 static bool add_product(exact_total *total, double left, double right)

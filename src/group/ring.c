@@ -9,7 +9,9 @@ kdelb_status ring_pass(scope *call, const kdelb_group *group, size_t step, wire 
     const size_t to = (group->rank + step) % group->ranks;
     const size_t from = (group->rank + group->ranks - step) % group->ranks;
     if (to == group->rank) {
-        memcpy(received.data, sent.data, sent.bytes);
+        if (received.data) {
+            memcpy(received.data, sent.data, sent.bytes);
+        }
         return KDELB_OK;
     }
     const int failure = group->exchange(group->user, to, sent.data, sent.bytes, from, received.data,
