@@ -3,6 +3,7 @@
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 static const struct {
     const char *name;
@@ -42,13 +43,27 @@ void round_to_odd(mpfr_ptr truncated, int rounding)
     }
 }
 
+/* mpfr_set_d is slower than this, for a normal number. */
+static int set_double(mpfr_ptr out, double value, mpfr_rnd_t direction)
+{
+    if (!isnormal(value)) {
+        return mpfr_set_d(out, value, direction);
+    }
+    uint64_t bits = 0;
+    memcpy(&bits, &value, sizeof bits);
+    const uint64_t unit = UINT64_C(1) << (DBL_MANT_DIG - 1);
+    const long digits = (long)(unit | bits % unit);
+    const long exponent = (long)((bits << 1) / (2 * unit)) + DBL_MIN_EXP - DBL_MANT_DIG - 1;
+    return mpfr_set_si_2exp(out, value < 0 ? -digits : digits, exponent, direction);
+}
+
 void element_read(kdelb_array array, size_t row, size_t col, mpfr_ptr out)
 {
     const void *element = element_at(array, row, col);
     int rounding = 0;
     switch (array.type) {
     case KDELB_F64:
-        rounding = mpfr_set_d(out, *(const double *)element, MPFR_RNDZ);
+        rounding = set_double(out, *(const double *)element, MPFR_RNDZ);
         break;
     case KDELB_F32:
         rounding = mpfr_set_flt(out, *(const float *)element, MPFR_RNDZ);
@@ -103,9 +118,10 @@ static bool fit_caller_range(const scope *call, mpfr_ptr value)
     if (!mpfr_regular_p(value)) {
         return true;
     }
-    if (mpfr_get_exp(value) < call->root->caller_least_exponent) {
+    const mpfr_exp_t exponent = mpfr_get_exp(value);
+    if (exponent < call->root->caller_least_exponent) {
         mpfr_set_zero(value, mpfr_sgn(value));
-    } else if (mpfr_get_exp(value) > call->root->caller_greatest_exponent) {
+    } else if (exponent > call->root->caller_greatest_exponent) {
         mpfr_set_nan(value);
         return false;
     }
@@ -192,7 +208,7 @@ kdelb_status element_convert_row(scope *call, kdelb_array from, const char *name
         } else if (from.type == KDELB_MPFR) {
             fits = write_element(call, to.type, converted, element);
         } else if (from.type == KDELB_F64 && to.type == KDELB_MPFR) {
-            mpfr_set_d(converted, *(const double *)element, MPFR_RNDN);
+            set_double(converted, *(const double *)element, MPFR_RNDN);
             fits = fit_caller_range(call, converted);
         } else {
             element_read(from, row, col, value);

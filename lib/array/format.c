@@ -27,12 +27,13 @@ static void lay_out(char *out, size_t capacity, char *digits, long exponent)
     }
     const char *after_point = digits + before_point;
     const char *point = *after_point ? "." : "";
+    if (before_point == 0) {
+        stpcpy(mempcpy(out, "0.000", (size_t)(1 - exponent)), digits);
+        return;
+    }
+    char *end = stpcpy(stpcpy(mempcpy(out, digits, (size_t)before_point), point), after_point);
     if (!is_plain) {
-        (void)snprintf(out, capacity, "%c%s%se%+03ld", *digits, point, after_point, exponent);
-    } else if (exponent < 0) {
-        (void)snprintf(out, capacity, "0.%.*s%s", (int)(-exponent - 1), "000", digits);
-    } else {
-        (void)snprintf(out, capacity, "%.*s%s%s", before_point, digits, point, after_point);
+        (void)snprintf(end, capacity - (size_t)(end - out), "e%+03ld", exponent);
     }
 }
 

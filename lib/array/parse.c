@@ -1,4 +1,5 @@
 /* Text to number. The grammar is checked here, so that no locale can widen it. */
+#include <locale.h>
 #include <math.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -110,6 +111,18 @@ static kdelb_status parse_rounded(scope *call, kdelb_array array, size_t row, si
     return element_write(call, "array", array, row, col, value);
 }
 
+/* Returns false for what is not finite, which the general route judges. */
+static bool parse_hardware_float(kdelb_array array, size_t row, size_t col, const char *text)
+{
+    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    void *element = element_at(array, row, col);
+    const double value = array.type == KDELB_F64
+                             ? (*(double *)element = strtod_l(text, NULL, plain))
+                             : (*(float *)element = strtof_l(text, NULL, plain));
+    freelocale(plain);
+    return isfinite(value);
+}
+
 static kdelb_status array_parse(scope *call, kdelb_array array, size_t row, size_t col,
                                 const char *text)
 {
@@ -133,6 +146,9 @@ static kdelb_status array_parse(scope *call, kdelb_array array, size_t row, size
     const bool holds_exactly = array.type == KDELB_MPQ || element_is_integer(array.type);
     if (form == NOTATION_RATIO || (form == NOTATION_DECIMAL && holds_exactly)) {
         return parse_exact(call, array, row, col, trimmed, form);
+    }
+    if (element_is_hardware_float(array.type) && parse_hardware_float(array, row, col, trimmed)) {
+        return KDELB_OK;
     }
     return parse_rounded(call, array, row, col, trimmed, form);
 }

@@ -25,9 +25,11 @@ void scope_begin(scope *call, const kdelb_context *context)
     if (context) {
         call->settings = *context;
     }
-    /* The error bounds assume rounding to nearest, gradual underflow and no traps. */
-    fegetenv(&call->caller_environment);
-    fesetenv(FE_DFL_ENV);
+    /* The error bounds assume rounding to nearest, gradual underflow and no traps. Modes and flags
+     * are saved apart, since the whole environment takes longer than a small call does. */
+    fegetmode(&call->caller_mode);
+    call->caller_exceptions = fetestexcept(FE_ALL_EXCEPT);
+    fesetmode(FE_DFL_MODE);
     call->caller_flags = mpfr_flags_save();
     call->caller_least_exponent = mpfr_get_emin();
     call->caller_greatest_exponent = mpfr_get_emax();
@@ -41,7 +43,11 @@ kdelb_status scope_end(scope *call, kdelb_status status)
     mpfr_set_emin(call->caller_least_exponent);
     mpfr_set_emax(call->caller_greatest_exponent);
     mpfr_flags_restore(call->caller_flags, MPFR_FLAGS_ALL);
-    fesetenv(&call->caller_environment);
+    const int raised = fetestexcept(FE_ALL_EXCEPT) & ~call->caller_exceptions;
+    if (raised) {
+        feclearexcept(raised);
+    }
+    fesetmode(&call->caller_mode);
     if (status != KDELB_OK) {
         memcpy(last_error, call->message, sizeof last_error);
     }

@@ -38,7 +38,8 @@ typedef struct scope {
     kdelb_status refusal; /* why the last allocation failed */
     char message[MESSAGE_CAPACITY];
 
-    fenv_t caller_environment;
+    femode_t caller_mode;
+    int caller_exceptions;
     long caller_least_exponent, caller_greatest_exponent;
     unsigned caller_flags;
 

@@ -31,9 +31,11 @@ static void jacobi_trudi(const int64_t *parts, size_t length, kdelb_array x, dou
                 complete[k] += ((double *)x.data)[row * x.cols + col] * complete[k - 1];
             }
         }
-        for (size_t at = 0; at < length * length; at++) {
-            const int64_t k = parts[at / length] + (int64_t)(at % length) - (int64_t)(at / length);
-            matrix[at / length][at % length] = k < 0 ? 0 : complete[k];
+        for (size_t i = 0; i < length; i++) {
+            for (size_t j = 0; j < length; j++) {
+                const int64_t k = parts[i] + (int64_t)j - (int64_t)i;
+                matrix[i][j] = k < 0 ? 0 : complete[k];
+            }
         }
         out[row] = determinant(matrix, length);
     }
@@ -52,6 +54,14 @@ static double principal(const int64_t *parts, size_t length, size_t variables, d
     return value;
 }
 
+static void principals(const int64_t *parts, size_t length, size_t variables, const double *q,
+                       kdelb_array out)
+{
+    for (size_t row = 0; row < out.rows; row++) {
+        ((double *)out.data)[row] = principal(parts, length, variables, q[row]);
+    }
+}
+
 static void schur(const int64_t *parts, size_t length, size_t variables, size_t rows)
 {
     const kdelb_array x = normal_array(rows, variables);
@@ -66,8 +76,7 @@ static void schur(const int64_t *parts, size_t length, size_t variables, size_t 
          jacobi_trudi(parts, length, x, out.data), "Schur values, %zu parts, %zu by %zu", length,
          rows, variables);
     RACE(kdelb_schur_principal(shape, variables, kdelb_f64(values, rows, 1), out),
-         for (size_t row = 0; row < rows; row++)((double *)out.data)[row] =
-             principal(parts, length, variables, values[row]),
+         principals(parts, length, variables, values, out),
          "principal specialisation, %zu parts, %zu by %zu", length, rows, variables);
     kdelb_schur_free(shape);
 }

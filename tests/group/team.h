@@ -78,7 +78,7 @@ static inline team team_for(size_t ranks, member whole)
 /* Returns the status on which all ranks agree. This thread is rank 0. */
 static inline kdelb_status team_run(team *crew)
 {
-    pthread_t threads[MOST_MEMBERS];
+    pthread_t threads[MOST_MEMBERS] = {0};
     pthread_barrier_init(&crew->barrier, NULL, (unsigned)crew->ranks);
     for (size_t rank = 0; rank < crew->ranks; rank++) {
         crew->members[rank].team = crew;
