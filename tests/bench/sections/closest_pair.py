@@ -43,7 +43,7 @@ def points(kind: str, count: int, dim: int, side: int) -> Floats:
         centres = np.random.default_rng(9).normal(size=(50, dim))
         return centres[rng.integers(50, size=count)] + 0.01 * rng.normal(size=(count, dim))
     if kind == "tied lattices":
-        return 0.1 * (rng.integers(1000, size=(count, dim)) + side / 2)
+        return 0.1 * (rng.integers(1000, size=(count, dim)).astype(np.float64) + side / 2)
     if kind == "sparse 0/1":
         return np.hstack([rng.random((count, dim - 1)) < 0.02, np.full((count, 1), float(side))])
     return rng.normal(size=(count, dim)) + (10 * side if kind == "apart" else 0)
