@@ -3,8 +3,6 @@
 #include <pthread.h>
 #include <sched.h>
 
-#include <mpfr.h>
-
 #include "lib/call/memory.h"
 
 /* Creating and joining a thread takes about 20 microseconds. */
@@ -96,7 +94,6 @@ static void *help(void *argument)
         take_tasks(crew, &call, workspace);
     }
     scope_end(&call, KDELB_OK);
-    mpfr_free_cache2(MPFR_FREE_LOCAL_CACHE);
     return NULL;
 }
 

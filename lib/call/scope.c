@@ -1,6 +1,7 @@
 #include "lib/call/scope.h"
 
 #include <math.h>
+#include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -19,8 +20,34 @@ const char *kdelb_last_error(void)
     return last_error;
 }
 
+/* MPFR keeps caches for each thread, which a caller that does not link it could never free. */
+static pthread_key_t thread_exit;
+static bool has_thread_exit;
+
+static void free_mpfr_caches(void *unused)
+{
+    (void)unused;
+    mpfr_free_cache2(MPFR_FREE_LOCAL_CACHE);
+}
+
+__attribute__((constructor)) static void watch_thread_exits(void)
+{
+    has_thread_exit = pthread_key_create(&thread_exit, free_mpfr_caches) == 0;
+}
+
+/* After dlclose, no thread may run this library's code. */
+__attribute__((destructor)) static void stop_watching_thread_exits(void)
+{
+    if (has_thread_exit) {
+        pthread_key_delete(thread_exit);
+    }
+}
+
 void scope_begin(scope *call, const kdelb_context *context)
 {
+    if (has_thread_exit) {
+        pthread_setspecific(thread_exit, &thread_exit);
+    }
     *call = (scope){.root = call};
     if (context) {
         call->settings = *context;

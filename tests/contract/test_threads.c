@@ -22,7 +22,6 @@ static void *call_repeatedly(void *argument_of_thread)
         self->status |= self->call->run(self->with, self->given.arrays);
         self->status |= self->call->run(self->with, self->precise.arrays);
     }
-    mpfr_free_cache2(MPFR_FREE_LOCAL_CACHE);
     return NULL;
 }
 
