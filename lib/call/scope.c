@@ -1,6 +1,7 @@
 #include "lib/call/scope.h"
 
 #include <math.h>
+#include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -19,15 +20,43 @@ const char *kdelb_last_error(void)
     return last_error;
 }
 
+/* MPFR keeps caches for each thread, which a caller that does not link it could never free. */
+static pthread_key_t thread_exit;
+static bool has_thread_exit;
+
+static void free_mpfr_caches(void *unused)
+{
+    (void)unused;
+    mpfr_free_cache2(MPFR_FREE_LOCAL_CACHE);
+}
+
+__attribute__((constructor)) static void watch_thread_exits(void)
+{
+    has_thread_exit = pthread_key_create(&thread_exit, free_mpfr_caches) == 0;
+}
+
+/* After dlclose, no thread may run this library's code. */
+__attribute__((destructor)) static void stop_watching_thread_exits(void)
+{
+    if (has_thread_exit) {
+        pthread_key_delete(thread_exit);
+    }
+}
+
 void scope_begin(scope *call, const kdelb_context *context)
 {
+    if (has_thread_exit) {
+        pthread_setspecific(thread_exit, &thread_exit);
+    }
     *call = (scope){.root = call};
     if (context) {
         call->settings = *context;
     }
-    /* The error bounds assume rounding to nearest, gradual underflow and no traps. */
-    fegetenv(&call->caller_environment);
-    fesetenv(FE_DFL_ENV);
+    /* The error bounds assume rounding to nearest, gradual underflow and no traps. Modes and flags
+     * are saved apart, since the whole environment takes longer than a small call does. */
+    fegetmode(&call->caller_mode);
+    call->caller_exceptions = fetestexcept(FE_ALL_EXCEPT);
+    fesetmode(FE_DFL_MODE);
     call->caller_flags = mpfr_flags_save();
     call->caller_least_exponent = mpfr_get_emin();
     call->caller_greatest_exponent = mpfr_get_emax();
@@ -41,7 +70,11 @@ kdelb_status scope_end(scope *call, kdelb_status status)
     mpfr_set_emin(call->caller_least_exponent);
     mpfr_set_emax(call->caller_greatest_exponent);
     mpfr_flags_restore(call->caller_flags, MPFR_FLAGS_ALL);
-    fesetenv(&call->caller_environment);
+    const int raised = fetestexcept(FE_ALL_EXCEPT) & ~call->caller_exceptions;
+    if (raised) {
+        feclearexcept(raised);
+    }
+    fesetmode(&call->caller_mode);
     if (status != KDELB_OK) {
         memcpy(last_error, call->message, sizeof last_error);
     }
