@@ -87,8 +87,8 @@ static kdelb_status difference_along(scope *call, const kdelb_sampler *sampler, 
     for (size_t chain = 0; chain < count; chain++) {
         for (size_t i = 0; i < axes.count; i++) {
             const double rise = work->values[chain * axes.count + i] - at.values[chain];
-            at.gradients[chain * dim + axes.first + i] =
-                isfinite(rise) ? rise / sampler->difference_step : 0;
+            const double slope = rise / sampler->difference_step;
+            at.gradients[chain * dim + axes.first + i] = isfinite(slope) ? slope : 0;
         }
     }
     return KDELB_OK;

@@ -15,6 +15,9 @@ static const double HARMLESS_EXPONENT = 8;
 static const double RISE_AGREEMENT = 0.25;
 /* A side farther than this many sds from the mean is not in the chains' way. */
 static const double NEAR_SIDE = 3;
+/* If one sd along an axis crosses the target this many times, the target is a straight ridge that a
+ * warp would bend. That does more harm than the side does. */
+static const double RIDGE_WIDTHS = 3;
 static const double GREATEST_COORDINATE = 700;
 
 kdelb_status warp_prepare(scope *call, kdelb_sampler *sampler)
@@ -157,6 +160,15 @@ static kdelb_status probe_each(scope *call, const kdelb_sampler *sampler, const 
     return KDELB_OK;
 }
 
+/* Of a move along one axis alone. */
+static double whitened_length(const metric *map, size_t axis, double distance, double *room)
+{
+    row_clear(room, map->dim);
+    room[axis] = distance;
+    metric_whiten(map, 1, room);
+    return sqrt(row_dot(room, room, map->dim));
+}
+
 static void warp_axis(kdelb_sampler *sampler, size_t axis, const bool is_warped[2])
 {
     double *lower = &sampler->domain.lower[axis];
@@ -172,7 +184,7 @@ static void warp_axis(kdelb_sampler *sampler, size_t axis, const bool is_warped[
 }
 
 kdelb_status warp_find(scope *call, kdelb_sampler *sampler, const double *mean,
-                       const double *variances)
+                       const double *variances, double widest)
 {
     const size_t mark = memory_mark(call);
     const size_t sides = 2 * sampler->dim;
@@ -187,7 +199,9 @@ kdelb_status warp_find(scope *call, kdelb_sampler *sampler, const double *mean,
                        needs_warp));
     }
     for (size_t axis = 0; axis < sampler->dim; axis++) {
-        if (needs_warp[2 * axis] || needs_warp[2 * axis + 1]) {
+        if ((needs_warp[2 * axis] || needs_warp[2 * axis + 1]) &&
+            whitened_length(&sampler->map, axis, sqrt(variances[axis]), points) <
+                RIDGE_WIDTHS * widest) {
             warp_axis(sampler, axis, needs_warp + 2 * axis);
         }
     }

@@ -20,10 +20,10 @@ typedef struct warp {
 /* Room, if the sampler may come to need a warp. */
 kdelb_status warp_prepare(scope *call, kdelb_sampler *sampler);
 
-/* If f is logarithmic at a side near chains of this mean and variance, warps every such side, and
- * moves the chains and the walls to the new coordinates. */
+/* If f is logarithmic at a side near the chains, warps every such side, and moves the chains and
+ * the walls to the new coordinates. `widest` is the chains' greatest whitened sd. */
 kdelb_status warp_find(scope *call, kdelb_sampler *sampler, const double *mean,
-                       const double *variances);
+                       const double *variances, double widest);
 
 /* Whether the chains' coordinates differ from the caller's. */
 static inline bool warp_is_in_use(const kdelb_sampler *sampler)

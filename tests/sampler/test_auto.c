@@ -115,6 +115,33 @@ TEST(a_density_that_vanishes_on_faces_of_a_simplex)
                    10.0 / (49 * 8));
 }
 
+/* Dirichlet(2, 2, 2) times a sum s, whose density is s^5 times a normal about 1 with an sd of
+ * 1/100. So s has a mean of 1.0005 and a mean square of 1.0011. */
+static int tied_gammas(void *user, size_t count, size_t dim, const double *x, double *value,
+                       double *gradient)
+{
+    (void)user;
+    for (size_t i = 0; i < count; i++, x += dim) {
+        const double miss = 100 * (x[0] + x[1] + x[2] - 1);
+        value[i] = miss * miss / 2 - log(x[0] * x[1] * x[2]);
+        for (size_t axis = 0; gradient && axis < dim; axis++) {
+            gradient[i * dim + axis] = 100 * miss - 1 / x[axis];
+        }
+    }
+    return 0;
+}
+
+TEST(a_straight_ridge_is_not_bent)
+{
+    product unit = {.dim = 3};
+    kdelb_potential_free(product_potential(&unit));
+    kdelb_potential *f = NULL;
+    assert_ok(kdelb_potential_new(3, tied_gammas, NULL, NULL, &f));
+    const run sampled = automatic(in_box(f, ROW(0), kdelb_none()), 0, 300);
+    assert_moments(sampled, &unit, 1.0005 / 3, 1.0011 / 7 - pow(1.0005 / 3, 2));
+    assert_true(rounds_a_draw(sampled) < 20);
+}
+
 TEST(a_half_line_that_is_not_declared)
 {
     product target = {gamma_law, .shape = 3, .dim = 4};
@@ -259,7 +286,7 @@ TEST(many_chains_from_one_far_start)
 RUN_TESTS(CASE(bad_scales_far_from_the_origin), CASE(a_long_fall_to_a_narrow_mode),
           CASE(scales_at_either_extreme), CASE(strong_skew),
           CASE(densities_that_vanish_at_the_sides),
-          CASE(a_density_that_vanishes_on_faces_of_a_simplex),
+          CASE(a_density_that_vanishes_on_faces_of_a_simplex), CASE(a_straight_ridge_is_not_bent),
           CASE(a_half_line_that_is_not_declared), CASE(sides_that_stand_for_infinity),
           CASE(strong_correlations), CASE(ten_thousand_dimensions_in_memory_to_match),
           CASE(a_polytope_that_is_redundant_and_unbounded), CASE(one_chain_and_narrow_batches),

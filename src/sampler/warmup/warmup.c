@@ -197,7 +197,7 @@ static kdelb_status close_window(scope *call, kdelb_sampler *sampler)
 static kdelb_status probe_sides(scope *call, kdelb_sampler *sampler)
 {
     warmup *state = sampler->warmup;
-    TRY(warp_find(call, sampler, state->mean, state->variances));
+    TRY(warp_find(call, sampler, state->mean, state->variances, state->widest));
     state->next = PHASE_OPEN;
     if (warp_is_in_use(sampler)) {
         sampler->map.is_dense = false;
