@@ -26,7 +26,10 @@ enum {
      * axis; a tuned step is in the coordinates of the learnt metric. */
     KDELB_SAMPLER_PICARD_METROPOLIS = 4,
     /* Langevin dynamics, many steps a round, on all of R^d. The time step dt. Both are biased by
-     * it: by about 1% in variance at the default step. */
+     * it: by about 1% in variance at the default step. A step uses a gradient that was taken within
+     * a tenth of one step's movement, in root mean square. The underdamped friction is 2 sqrt(c),
+     * where c is the declared smoothness, or else the curvature that warm-up measures, or else 1.
+     */
     KDELB_SAMPLER_PICARD_LANGEVIN = 5,
     KDELB_SAMPLER_PICARD_UNDERDAMPED = 6,
     /* The proximal sampler with an exact inner draw, by rejection. As KDELB_SAMPLER_PROXIMAL. */
