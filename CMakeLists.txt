@@ -31,9 +31,6 @@ pkg_check_modules(KDELB_NEEDS REQUIRED IMPORTED_TARGET openblas lapacke mpfr>=4.
 add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wstrict-prototypes -Wvla
                     -Wformat=2 -Wundef $<$<BOOL:${KDELB_WERROR}>:-Werror>)
 
-if(KDELB_SANITIZE STREQUAL "ON")
-    set(KDELB_SANITIZE address,undefined)
-endif()
 if(KDELB_SANITIZE)
     # Unrolled copies of the vector code would take minutes to instrument, and add no coverage.
     add_compile_definitions(KDELB_COMPACT)

@@ -1,4 +1,4 @@
-/* libkdelb: kernel sums and densities within an error that the caller names. */
+/* All of libkdelb, except <kdelb/mpi.h>. */
 #ifndef KDELB_KDELB_H
 #define KDELB_KDELB_H
 
@@ -15,6 +15,7 @@
 #include <kdelb/orthogonal.h>
 #include <kdelb/potential.h>
 #include <kdelb/reduction.h>
+#include <kdelb/sampler.h>
 #include <kdelb/schur.h>
 
 #endif

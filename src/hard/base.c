@@ -96,23 +96,6 @@ static double draw_radius(const base_law *law, random_stream *stream)
     }
 }
 
-/* Marsaglia's polar method, which makes two at a time and needs no trigonometry. */
-static void draw_normals(random_stream *stream, double *out, size_t count)
-{
-    for (size_t j = 0; j < count;) {
-        const double u = 2 * random_uniform(stream) - 1;
-        const double v = 2 * random_uniform(stream) - 1;
-        const double square = u * u + v * v;
-        if (square < 1) {
-            const double factor = sqrt(-2 * log(square) / square);
-            out[j++] = u * factor;
-            if (j < count) {
-                out[j++] = v * factor;
-            }
-        }
-    }
-}
-
 double hard_base_draw(const base_law *law, random_stream *stream, double *point)
 {
     const size_t dim = law->shape.dim;
@@ -123,7 +106,7 @@ double hard_base_draw(const base_law *law, random_stream *stream, double *point)
         return 0;
     }
     const double radius = draw_radius(law, stream);
-    draw_normals(stream, point, dim);
+    random_normals(stream, dim, point);
     const double scale = radius / sqrt(CPU_SELECT(potential_dot)(point, point, dim));
     for (size_t j = 0; j < dim; j++) {
         point[j] *= scale;

@@ -129,7 +129,8 @@ typedef struct family_row {
 
     /* The logarithm of f's integral over R^dim at scale 1; false where that is infinite. */
     bool (*log_volume)(double shape, size_t dim, interval *out, interval *scratch);
-    /* Draws ln r for a point whose density is proportional to f. */
+    /* Draws ln r for a point whose density is proportional to f. Null where the axes are
+     * independent. */
     double (*draw_log_radius)(double shape, size_t dim, random_stream *stream);
 
     counting_traits (*counting)(const kdelb_kernel *kernel, size_t max_distance);

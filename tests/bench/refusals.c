@@ -131,6 +131,22 @@ static void sampling(void)
     check(kdelb_oracle_new(NULL, f, NULL, &oracle));
     REFUSAL("proposals",
             kdelb_hard_draw(oracle, KDELB_HARD_STRONG, NULL, 0, UINT64_MAX, reals(1, 1000), NULL));
+
+    kdelb_sampler *sampler = NULL;
+    REFUSAL("chains",
+            kdelb_sampler_new(oracle, OPTIONS(kdelb_sampler_options, .chains = 65537), &sampler));
+    REFUSAL("draws to diagnose", kdelb_diagnose(NULL, ones((size_t)1 << 31, 1), 1, reals(1, 1),
+                                                kdelb_none(), kdelb_none()));
+    check(kdelb_potential_gaussian(ones((1 << 20) + 1, 1), ones(1, 1), &f));
+    check(kdelb_oracle_new(NULL, f, NULL, &oracle));
+    REFUSAL("sampler's dimensions", kdelb_sampler_new(oracle, NULL, &sampler));
+    check(kdelb_potential_gaussian(ones(2049, 1), ones(1, 1), &f));
+    check(kdelb_potential_polytope(f, normal_array(2050, 2049), normal_array(2050, 1), &f));
+    check(kdelb_oracle_new(NULL, f, NULL, &oracle));
+    REFUSAL("a polytope's start", kdelb_sampler_new(oracle, NULL, &sampler));
+    REFUSAL("Dikin dimensions",
+            kdelb_sampler_new(oracle, OPTIONS(kdelb_sampler_options, .method = KDELB_SAMPLER_DIKIN),
+                              &sampler));
 }
 
 int main(void)

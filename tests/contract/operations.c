@@ -50,6 +50,7 @@ void handles_free(handles *all)
 typedef struct made {
     handles kept;
     kdelb_oracle *oracle;
+    kdelb_sampler *sampler;
     kdelb_tableaux *tableaux;
     kdelb_array left, right;
     size_t size;
@@ -60,6 +61,7 @@ static kdelb_status discard(kdelb_status status, made *new)
 {
     handles_free(&new->kept);
     kdelb_oracle_free(new->oracle);
+    kdelb_sampler_free(new->sampler);
     kdelb_tableaux_free(new->tableaux);
     kdelb_array_free(new->left);
     kdelb_array_free(new->right);

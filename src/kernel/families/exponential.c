@@ -88,18 +88,6 @@ static bool laplacian_log_volume(double shape, size_t dim, interval *out, interv
     return true;
 }
 
-static double gaussian_log_radius(double shape, size_t dim, random_stream *stream)
-{
-    (void)shape;
-    return random_log_gamma(stream, (double)dim / 2) / 2;
-}
-
-static double laplacian_log_radius(double shape, size_t dim, random_stream *stream)
-{
-    (void)shape;
-    return random_log_gamma(stream, (double)dim);
-}
-
 static counting_traits counting(const kdelb_kernel *kernel, size_t max_distance)
 {
     (void)max_distance;
@@ -137,7 +125,6 @@ const family_row GAUSSIAN_FAMILY = {
     .is_analytic_at = is_analytic_everywhere,
     .series = series,
     .log_volume = gaussian_log_volume,
-    .draw_log_radius = gaussian_log_radius,
     .counting = counting,
     .tau_bound = tau_bound,
     .approximation = &DECAY_APPROXIMATION,
@@ -157,7 +144,6 @@ const family_row LAPLACIAN_FAMILY = {
     .is_analytic_at = is_analytic_everywhere,
     .series = series,
     .log_volume = laplacian_log_volume,
-    .draw_log_radius = laplacian_log_radius,
     .counting = counting,
     .tau_bound = tau_bound,
     .approximation = &DECAY_APPROXIMATION,
