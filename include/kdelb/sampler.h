@@ -99,7 +99,7 @@ kdelb_status kdelb_sampler_report(const kdelb_sampler *sampler, kdelb_sampler_in
 
 /* The rank-normalised split diagnostics of Vehtari, Gelman, Simpson, Carpenter and Buerkner, as
  * Stan and ArviZ compute them. Input `draws` is n x dim in kdelb_sampler_draw's order, where n is
- * below 2^31 and a multiple of `chains`, with at least 8 draws a chain. Each output is a vector of
+ * below 2^31 and a multiple of `chains`, with at least 10 draws a chain. Each output is a vector of
  * dim (F64 or F32), or none.
  *
  * Trust a column whose R-hat is below 1.01 and whose effective sample sizes are above 100 a chain.

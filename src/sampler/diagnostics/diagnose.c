@@ -12,7 +12,7 @@
 #include "src/sampler/diagnostics/series.h"
 
 enum {
-    LEAST_DRAWS = 8,
+    LEAST_DRAWS = 10, /* fewer leave a half-chain no pair of lags, and so an ESS that is too high */
     MOST_ROWS = INT32_MAX
 };
 
