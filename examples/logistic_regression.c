@@ -3,7 +3,7 @@
  * Draws from the posterior of a Bayesian logistic regression with no tuning, prints a summary with
  * its diagnostics, and plots each coefficient's marginal density. */
 #include <math.h>
-#include <string.h>
+#include <strings.h>
 
 #include <kdelb/sampler.h>
 
@@ -57,13 +57,16 @@ static penguins read_penguins(const char *path)
         for (size_t i = 0; i < MEASUREMENTS; i++) {
             row[1 + i] = table_number(&file, FIRST_MEASUREMENT + i);
         }
-        const bool is_male = strcmp(file.fields[SEX], "male") == 0;
-        if (!is_male && strcmp(file.fields[SEX], "female") != 0) {
+        const bool is_male = strcasecmp(file.fields[SEX], "male") == 0;
+        if (!is_male && strcasecmp(file.fields[SEX], "female") != 0) {
             stop("%s, line %zu: the sex is neither male nor female", path, file.line);
         }
         data.is_male[data.count++] = is_male;
     }
     table_close(&file);
+    if (data.count == 0) {
+        stop("%s has no row with all four measurements and a sex", path);
+    }
     return data;
 }
 

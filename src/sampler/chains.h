@@ -130,7 +130,7 @@ kdelb_status sampler_evaluate(scope *call, const kdelb_sampler *sampler, ensembl
 
 /* Checks the caller's starts against the domain, or finds a point inside it. */
 kdelb_status sampler_prepare_starts(scope *call, kdelb_sampler *sampler, kdelb_array start);
-/* If f is very steep at a point of the domain, moves that to a lower one. */
+/* If f is steep at a point of the domain, moves that to a lower one. */
 kdelb_status sampler_descend(scope *call, const kdelb_sampler *sampler, double *anchor,
                              double *anchor_value);
 /* Puts every chain where f is finite, and its gradient too if the chains have dynamics. */

@@ -8,7 +8,7 @@ enum {
     IDLE_STRIDES = 16 /* in a row without a gain or a longer stride, which end the descent */
 };
 
-static const double STEEP_SLOPE = 1e6;
+static const double STEEP_SLOPE = 1e2;
 static const double GROWTH = 1.5;
 static const double SHRINKAGE = 0.4;
 /* A fall of f that matters, absolute and relative. */
@@ -22,6 +22,19 @@ static void adapt(double *strides, const double *gradient, size_t dim)
         const bool has_turned = (strides[axis] > 0) == (gradient[axis] > 0);
         strides[axis] *= has_turned || gradient[axis] == 0 ? -SHRINKAGE : GROWTH;
     }
+}
+
+/* Where f has overflowed, infinite slopes still say which axes went too far. */
+static bool has_signs(double value, const double *gradient, size_t dim)
+{
+    bool has_overflowed = false;
+    for (size_t axis = 0; axis < dim; axis++) {
+        if (isnan(gradient[axis])) {
+            return isfinite(value);
+        }
+        has_overflowed |= isinf(gradient[axis]) != 0;
+    }
+    return isfinite(value) || has_overflowed;
 }
 
 kdelb_status sampler_descend(scope *call, const kdelb_sampler *sampler, double *anchor,
@@ -48,7 +61,7 @@ kdelb_status sampler_descend(scope *call, const kdelb_sampler *sampler, double *
         row_copy(point, trial, dim);
         walls_move_inside(&sampler->domain, offset, trial);
         TRY(sampler_query(call, sampler, 1, trial, &value, gradient));
-        if (!isfinite(value)) {
+        if (!has_signs(value, gradient, dim)) {
             for (size_t axis = 0; axis < dim; axis++) {
                 strides[axis] *= SHRINKAGE;
             }
@@ -59,7 +72,9 @@ kdelb_status sampler_descend(scope *call, const kdelb_sampler *sampler, double *
         row_copy(trial, point, dim);
         const double longest = sampler_greatest_magnitude(strides, dim);
         const bool has_gained = value < *anchor_value - GAIN - RELATIVE_GAIN * fabs(value);
-        idle = has_gained || longest > record_stride ? 0 : idle + 1;
+        /* While one axis has overshot, f hides what the others gain. */
+        const bool is_up_a_wall = value > *anchor_value + fabs(*anchor_value) + STEEP_SLOPE;
+        idle = has_gained || longest > record_stride ? 0 : idle + !is_up_a_wall;
         record_stride = fmax(record_stride, longest);
         if (value < *anchor_value) {
             *anchor_value = value;

@@ -18,5 +18,7 @@ says '</svg>' marginals.svg
 refuses usage logistic_regression "$data/penguins.csv"
 sed '3s/female/unsure/' "$data/penguins.csv" >damaged.csv
 refuses 'line 3' logistic_regression damaged.csv marginals.svg
+head -n 1 "$data/penguins.csv" >header.csv
+refuses 'no row' logistic_regression header.csv marginals.svg
 head -n 2 "$data/penguins.csv" >one.csv
 refuses 'does not vary' logistic_regression one.csv marginals.svg

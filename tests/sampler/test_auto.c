@@ -65,6 +65,11 @@ TEST(strong_skew)
         /* At the origin this f is exp(100). */
         smooth.shift = -100;
         assert_moments(automatic(product_potential(&smooth), seed, 800), &smooth, mean, variance);
+        smooth.spread = 1e20;
+        assert_moments(automatic(product_potential(&smooth), seed, 800), &smooth, mean, variance);
+        /* Many walls, far off, up any one of which f overflows. */
+        product walled = {log_gamma_law, .shape = 0.25, .dim = 40, .spread = 1e3, .shift = -1e3};
+        assert_moments(automatic(product_potential(&walled), seed, 800), &walled, mean, variance);
         product kinked = {laplace_law, .shape = 50, .dim = 1};
         assert_moments(automatic(product_potential(&kinked), seed, 1500), &kinked, 0.98, 1.0004);
     }
