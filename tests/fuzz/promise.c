@@ -59,6 +59,8 @@ static sum_case take_case(reader *bytes)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
+    /* The definition's kernel values can be far below MPFR's usual range. */
+    mpfr_set_emin(mpfr_get_emin_min());
     reader bytes = {data, data + size};
     kdelb_kde_options options = {.method = (kdelb_kde_method)take(&bytes, KDELB_KDE_CORESET + 1)};
     options.eps = take_tolerance(&bytes);
