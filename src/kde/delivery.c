@@ -1,4 +1,6 @@
 /* From an engine's estimates to the ledger's findings: each sum with its whole error. */
+#include <float.h>
+
 #include "lib/call/memory.h"
 #include "src/kde/ledger.h"
 
@@ -90,8 +92,11 @@ static double judge(const ledger *book, const estimates *given, size_t position,
     const frame *space = task->pairs.frame;
     const size_t row = row_at(given->rows, position);
     const double *sums = given->sums + position * problem_width(task);
+    /* A bound can underflow with its sum. Only past an edge is a zero with no error believed. */
+    const double least_error = space->kernel.family->has_edge ? 0 : DBL_MIN;
     const double mass_error =
-        *strided_row(given->errors, position) + given->relative.floor + task->weights->floor;
+        greater(least_error, *strided_row(given->errors, position) + given->relative.floor +
+                                 task->weights->floor);
     pair_error placement = book->placement;
     if (book->is_placement_by_target) {
         const double *point = task->pairs.targets->working.values + row * space->dim;

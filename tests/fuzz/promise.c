@@ -49,6 +49,9 @@ static sum_case take_case(reader *bytes)
         problem.weights = make_weights((weighting)take(bytes, WEIGHTS_SIGNED), count, 1, &seed);
         problem.asked = problem.asked == ASK_LEAVE_ONE_OUT && count > 50 ? ASK_SUM : problem.asked;
     }
+    if (take(bytes, 4) == 1 && problem.kernel.family != KDELB_KERNEL_MATERN) {
+        problem.kernel.shape *= 100;
+    }
     problem.scale = ldexp(problem.scale, -(int)take(bytes, 12));
     for (size_t changes = take(bytes, 6); changes > 0; changes--) {
         disturb(bytes, take(bytes, 2) ? problem.sources : problem.targets, is_dot ? 1 : 12);
@@ -75,8 +78,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                               status == KDELB_ERROR_LIMIT);
     const bool overflows_float = type == KDELB_F32 && status == KDELB_ERROR_RANGE;
     if (!is_declined && !overflows_float) {
+        mpfr_clear_underflow();
         const truth expected = truth_by_definition(&problem);
-        assert_promise(&problem, &expected, 0, options, out);
+        /* A few are below its widest range too, and then the definition gives no answer. */
+        if (!mpfr_underflow_p()) {
+            assert_promise(&problem, &expected, 0, options, out);
+        }
     }
     return free_scratch(NULL);
 }
