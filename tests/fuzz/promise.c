@@ -62,8 +62,6 @@ static sum_case take_case(reader *bytes)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    /* The definition's kernel values can be far below MPFR's usual range. */
-    mpfr_set_emin(mpfr_get_emin_min());
     reader bytes = {data, data + size};
     kdelb_kde_options options = {.method = (kdelb_kde_method)take(&bytes, KDELB_KDE_CORESET + 1)};
     options.eps = take_tolerance(&bytes);
@@ -80,7 +78,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!is_declined && !overflows_float) {
         mpfr_clear_underflow();
         const truth expected = truth_by_definition(&problem);
-        /* A few are below its widest range too, and then the definition gives no answer. */
+        /* Where kernel values are below MPFR's widest range, the definition gives no answer. */
         if (!mpfr_underflow_p()) {
             assert_promise(&problem, &expected, 0, options, out);
         }

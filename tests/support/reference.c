@@ -2,136 +2,6 @@
 
 #include "tests/support/numbers.h"
 
-static void profile(kernel_choice kernel, mpfr_srcptr u, mpfr_ptr value)
-{
-    NUMBER(shape);
-    NUMBER(term);
-    mpfr_set_d(shape, kernel.shape, N);
-    switch (kernel.family) {
-    case KDELB_KERNEL_RATIONAL_QUADRATIC:
-        mpfr_add_ui(value, u, 1, N);
-        mpfr_pow(value, value, shape, N);
-        mpfr_ui_div(value, 1, value, N);
-        break;
-    case KDELB_KERNEL_STUDENT:
-        mpfr_pow(value, u, shape, N);
-        mpfr_add_ui(value, value, 1, N);
-        mpfr_ui_div(value, 1, value, N);
-        break;
-    case KDELB_KERNEL_MATERN:
-        mpfr_sqrt(term, u, N);
-        mpfr_mul_ui(value, u, kernel.shape > 2, N);
-        mpfr_div_ui(value, value, 3, N);
-        if (kernel.shape > 1) {
-            mpfr_add(value, value, term, N);
-        }
-        mpfr_add_ui(value, value, 1, N);
-        mpfr_neg(term, term, N);
-        mpfr_exp(term, term, N);
-        mpfr_mul(value, value, term, N);
-        break;
-    case KDELB_KERNEL_POLYWEIGHT:
-        mpfr_ui_sub(term, 1, u, N);
-        mpfr_set_zero(value, 1);
-        if (mpfr_sgn(term) > 0) {
-            mpfr_pow(value, term, shape, N);
-        }
-        break;
-    default:
-        mpfr_mul_si(term, u, kernel.family == KDELB_KERNEL_EXP_DOT ? 1 : -1, N);
-        mpfr_exp(value, term, N);
-    }
-}
-
-static void argument(kernel_choice kernel, double scale, mpfr_srcptr x, mpfr_srcptr y, size_t dim,
-                     mpfr_ptr u)
-{
-    NUMBER(term);
-    mpfr_set_zero(u, 1);
-    for (size_t axis = 0; axis < dim; axis++) {
-        mpfr_sub(term, x + axis, y + axis, N);
-        if (kernel.family == KDELB_KERNEL_EXP_DOT) {
-            mpfr_mul(term, x + axis, y + axis, N);
-        } else if (kernel.family == KDELB_KERNEL_LAPLACIAN) {
-            mpfr_abs(term, term, N);
-        } else {
-            mpfr_sqr(term, term, N);
-        }
-        mpfr_add(u, u, term, N);
-    }
-    mpfr_mul_d(u, u, scale, N);
-}
-
-void reference_kernel(kernel_choice kernel, double scale, mpfr_srcptr x, mpfr_srcptr y, size_t dim,
-                      mpfr_ptr value)
-{
-    NUMBER(u);
-    argument(kernel, scale, x, y, dim, u);
-    profile(kernel, u, value);
-}
-
-/* f'(u) by a difference over a step so short that 150 bits are right. It looks outward, so that it
- * is zero on an edge. */
-static void profile_slope(kernel_choice kernel, mpfr_srcptr u, mpfr_ptr slope)
-{
-    NUMBER(step);
-    NUMBER(beyond);
-    NUMBER(value);
-    mpfr_div_2ui(step, u, 180, N);
-    mpfr_add(beyond, u, step, N);
-    profile(kernel, beyond, slope);
-    profile(kernel, u, value);
-    mpfr_sub(slope, slope, value, N);
-    mpfr_div(slope, slope, step, N);
-}
-
-/* Sets the gradient in x, and after it its length. */
-static void reference_gradient(const sum_case *problem, mpfr_srcptr x, mpfr_srcptr y, size_t dim,
-                               mpfr_ptr gradient)
-{
-    NUMBER(u);
-    NUMBER(slope);
-    argument(problem->kernel, problem->scale, x, y, dim, u);
-    mpfr_set_zero(slope, 1);
-    if (!mpfr_zero_p(u)) {
-        profile_slope(problem->kernel, u, slope);
-    }
-    mpfr_set_zero(gradient + dim, 1);
-    for (size_t axis = 0; axis < dim; axis++) {
-        mpfr_sub(u, x + axis, y + axis, N);
-        if (problem->kernel.family == KDELB_KERNEL_LAPLACIAN) {
-            mpfr_set_si(u, mpfr_sgn(u), N);
-        } else {
-            mpfr_mul_2ui(u, u, 1, N);
-        }
-        mpfr_mul_d(u, u, problem->scale, N);
-        mpfr_mul(gradient + axis, u, slope, N);
-        mpfr_hypot(gradient + dim, gradient + dim, gradient + axis, N);
-    }
-}
-
-/* sup |grad k| along an axis, from a scan of distances that closes in on its best. */
-static double steepness(const sum_case *problem)
-{
-    NUMBER(u);
-    NUMBER(slope);
-    double best = 0;
-    double best_radius = 1;
-    for (int round = 0; round < 8; round++) {
-        const double centre = best_radius;
-        for (int step = -8; step <= 8; step++) {
-            const double radius = centre * exp(step * 2 * pow(0.2, round));
-            mpfr_set_d(u, radius * radius, N);
-            profile_slope(problem->kernel, u, slope);
-            const double size = -2 * radius * mpfr_get_d(slope, N);
-            best_radius = size > best ? radius : best_radius;
-            best = fmax(best, size);
-        }
-    }
-    return problem->kernel.family == KDELB_KERNEL_LAPLACIAN ? problem->scale
-                                                            : best * sqrt(problem->scale);
-}
-
 static size_t weight_columns(const sum_case *problem)
 {
     return problem->weights.type == KDELB_NONE ? 1 : problem->weights.cols;
@@ -176,7 +46,8 @@ static void set_eps_units(const sum_case *problem, kdelb_array weights, const tr
 {
     const bool is_gradient = problem->asked == ASK_GRADIENT;
     const size_t axes = is_gradient ? problem->sources.cols : 1;
-    const double unit = is_gradient ? steepness(problem) : problem->output != KDELB_OUTPUT_LOG;
+    const double unit =
+        is_gradient ? reference_steepness(problem) : problem->output != KDELB_OUTPUT_LOG;
     NUMBER(size);
     for (size_t col = 0; result->values.rows > 0 && col < result->values.cols; col++) {
         mpfr_ptr first = at(result->eps_units, 0, col);

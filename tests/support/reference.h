@@ -36,6 +36,11 @@ typedef struct truth {
 /* Sets `value` to the kernel at two MPFR points. */
 void reference_kernel(kernel_choice kernel, double scale, mpfr_srcptr x, mpfr_srcptr y, size_t dim,
                       mpfr_ptr value);
+/* Sets the gradient in x, and after it its length. */
+void reference_gradient(const sum_case *problem, mpfr_srcptr x, mpfr_srcptr y, size_t dim,
+                        mpfr_ptr gradient);
+/* sup |grad k|. */
+double reference_steepness(const sum_case *problem);
 
 /* A scale at which unit-spread points in this dimension are `reach` bandwidths apart. */
 double scale_for(kernel_choice kernel, size_t dim, double reach);
