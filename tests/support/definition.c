@@ -2,14 +2,16 @@
 #include "tests/support/numbers.h"
 
 enum {
-    EXACT_BITS = 4500 /* hold any scaled, squared distance between doubles */
+    EXACT_BITS = 4480 /* hold any scaled, squared distance between doubles */
 };
 
 /* For a kernel's argument, which must be exact where it decides the side of an edge. */
 #define ARGUMENT(name, kernel)                                                                     \
-    MPFR_DECL_INIT(name, EXACT_BITS);                                                              \
-    mpfr_set_prec_raw(name,                                                                        \
-                      (kernel).family == KDELB_KERNEL_POLYWEIGHT ? EXACT_BITS : REFERENCE_BITS)
+    mp_limb_t name##_limbs[EXACT_BITS / GMP_NUMB_BITS];                                            \
+    mpfr_t name;                                                                                   \
+    mpfr_custom_init_set(name, MPFR_ZERO_KIND, 0,                                                  \
+                         (kernel).family == KDELB_KERNEL_POLYWEIGHT ? EXACT_BITS : REFERENCE_BITS, \
+                         name##_limbs)
 
 static void profile(kernel_choice kernel, mpfr_srcptr u, mpfr_ptr value)
 {
