@@ -155,8 +155,9 @@ static kdelb_status fill(scope *call, const packed *given, weight_column *column
                   .seconds = SECONDS_PER_VALUE * (double)(given->rows * table->columns),
                   .shared = &work,
                   .run = fill_values};
-    ALLOCATE(call, work.values, given->rows * table->columns);
-    ALLOCATE(call, work.masses, given->rows);
+    /* As one block, which malloc keeps for the next call. It would give two back to the system. */
+    ALLOCATE(call, work.values, given->rows * (table->columns + 1));
+    work.masses = work.values + given->rows * table->columns;
     ALLOCATE(call, work.norms, passes.tasks * table->given_columns);
     TRY(parallel_for(call, &passes));
     for (size_t col = 0; col < table->given_columns; col++) {
