@@ -49,7 +49,7 @@ double random_uniform(random_stream *stream)
 }
 
 /* Box and Muller's transform. */
-double random_normal(random_stream *stream)
+static double random_normal(random_stream *stream)
 {
     const double radius = sqrt(-2 * log(random_uniform(stream)));
     return radius * cos(2 * M_PI * random_uniform(stream));

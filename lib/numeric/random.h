@@ -26,8 +26,7 @@ static inline random_stream random_start_at(uint64_t seed, uint64_t number, uint
 uint64_t random_bits(random_stream *stream);
 /* In the open interval (0, 1). */
 double random_uniform(random_stream *stream);
-double random_normal(random_stream *stream);
-/* Many at once, from one uniform each, several times faster than one by one. */
+/* Standard normals, from one uniform each. */
 void random_normals(random_stream *stream, size_t count, double *out);
 /* A normal variate given that it lies in [lower, upper], however narrow or far in a tail that is.
  * The mean and the positive sd are finite; a side may be infinite. */

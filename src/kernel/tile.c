@@ -148,12 +148,6 @@ kdelb_status tile_apply_profile(scope *call, pair_tile *work, span targets)
     return work->profile->custom ? apply_custom_profile(call, work, targets) : KDELB_OK;
 }
 
-kdelb_status tile_values(scope *call, pair_tile *work, span targets, const double **values)
-{
-    *values = tile_arguments(work, targets);
-    return tile_apply_profile(call, work, targets);
-}
-
 kdelb_status tile_matrix(scope *call, pair_tile *work, span sources, double *out, size_t stride)
 {
     for (size_t panel = 0; panel < pieces_of(sources.count, work->capacity); panel++) {
@@ -161,8 +155,8 @@ kdelb_status tile_matrix(scope *call, pair_tile *work, span sources, double *out
         tile_stage(work, (span){sources.first + cols.first, cols.count});
         for (size_t group = 0; group < pieces_of(work->targets.count, TILE_ROWS); group++) {
             const span rows = piece_at(work->targets.count, TILE_ROWS, group);
-            const double *values = NULL;
-            TRY(tile_values(call, work, rows, &values));
+            const double *values = tile_arguments(work, rows);
+            TRY(tile_apply_profile(call, work, rows));
             for (size_t i = 0; i < rows.count; i++) {
                 memcpy(out + (rows.first + i) * stride + cols.first, values + i * work->capacity,
                        cols.count * sizeof *out);
@@ -193,8 +187,8 @@ kdelb_status tile_flush(scope *call, pair_tile *work)
     } else {
         for (size_t group = 0; group < pieces_of(work->targets.count, TILE_ROWS); group++) {
             const span targets = piece_at(work->targets.count, TILE_ROWS, group);
-            const double *values = NULL;
-            TRY(tile_values(call, work, targets, &values));
+            work->stages->geometry(work, targets);
+            TRY(tile_apply_profile(call, work, targets));
             work->stages->reduce(work, targets);
         }
     }

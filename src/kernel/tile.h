@@ -110,7 +110,7 @@ struct pair_tile {
     uint32_t *staging;
     int32_t *own_slots;
     double staged_mass;
-    double edge_gaps[TILE_ROWS]; /* the least |1 - u| in each row of the last tile_values */
+    double edge_gaps[TILE_ROWS]; /* the least |1 - u| in each row of the last profile */
     /* In the tile's precision. */
     void *plan, *panel, *panel_norms, *panel_weights, *target_rows, *target_norms, *buffer;
 };
@@ -126,9 +126,7 @@ kdelb_status tile_flush(scope *call, pair_tile *work);
 /* For a double tile with no columns: stages up to a panel of sources, and then gives their values
  * for up to TILE_ROWS targets at a time, in rows of `capacity`. */
 void tile_stage(pair_tile *work, span sources);
-kdelb_status tile_values(scope *call, pair_tile *work, span targets, const double **values);
-
-/* The two halves of tile_values. The arguments rise as the kernel falls. */
+/* The arguments rise as the kernel falls. The profile then replaces them by the values. */
 double *tile_arguments(pair_tile *work, span targets);
 kdelb_status tile_apply_profile(scope *call, pair_tile *work, span targets);
 /* The greatest ln k of a pair whose argument is this or more; with a slope, ln(|grad k| /

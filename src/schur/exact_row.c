@@ -26,7 +26,8 @@ kdelb_status schur_row_new(scope *call, kdelb_array x, const packed *doubles, in
     return intervals_new(call, x.type == KDELB_MPQ ? 0 : x.cols, EXACT, &out->ratios);
 }
 
-double schur_integer_bits(mpz_srcptr x)
+/* The log2 of a nonzero integer's size. */
+static double integer_log2(mpz_srcptr x)
 {
     long exponent = 0;
     const double mantissa = mpz_get_d_2exp(&exponent, x);
@@ -68,8 +69,8 @@ static void clear_denominators(exact_row *all)
         mpz_mul(integer, integer, mpq_numref(ratio));
         largest = mpz_cmpabs(integer, largest) > 0 ? integer : largest;
     }
-    all->integer_bits = schur_integer_bits(largest);
-    all->denominator_bits = schur_integer_bits(all->denominator);
+    all->integer_bits = integer_log2(largest);
+    all->denominator_bits = integer_log2(all->denominator);
 }
 
 void schur_row_load(exact_row *all, size_t row)

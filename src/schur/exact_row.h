@@ -28,7 +28,4 @@ kdelb_status schur_row_new(scope *call, kdelb_array x, const packed *doubles, in
 void schur_row_load(exact_row *all, size_t row);
 void schur_find_twins(exact_row *all);
 
-/* The log2 of a nonzero integer's size. */
-double schur_integer_bits(mpz_srcptr x);
-
 #endif
