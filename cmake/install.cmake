@@ -13,6 +13,10 @@ function(kdelb_install component)
             DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig COMPONENT ${component})
 endfunction()
 
+# LAPACK's Fortran runtime needs this on x86, which OpenBLAS's own .pc file leaves out.
+if("-lgfortran" IN_LIST KDELB_NEEDS_STATIC_LDFLAGS AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+    list(APPEND KDELB_NEEDS_STATIC_LDFLAGS -lquadmath)
+endif()
 list(JOIN KDELB_NEEDS_STATIC_LDFLAGS " " pc_static_needs)
 kdelb_install(kdelb kdelb kdelb_static)
 install(DIRECTORY include/kdelb TYPE INCLUDE COMPONENT kdelb PATTERN mpi.h EXCLUDE)

@@ -57,6 +57,8 @@ static sum_case take_case(reader *bytes)
         disturb(bytes, take(bytes, 2) ? problem.sources : problem.targets, is_dot ? 1 : 12);
         disturb(bytes, problem.weights, 60);
     }
+    /* A named engine declines past this, long before the fuzzer's own limit. */
+    problem.context = scratch_context((kdelb_context_options){.memory_limit = 64 << 20});
     return problem;
 }
 
