@@ -94,6 +94,14 @@ void scope_expect(scope *call, double seconds)
     call->seconds_expected = fmax(call->seconds_expected, call->seconds_done + seconds);
 }
 
+void scope_note_progress(scope *call)
+{
+    if (call->seconds_expected > 0) {
+        const double fraction = fmin(call->seconds_done / call->seconds_expected, 1);
+        call->fraction_reported = fmax(call->fraction_reported, fraction);
+    }
+}
+
 static bool progress_cancels(scope *call)
 {
     struct timespec clock;
@@ -103,10 +111,7 @@ static bool progress_cancels(scope *call)
         return false;
     }
     call->next_report_time = now + SECONDS_BETWEEN_REPORTS;
-    if (call->seconds_expected > 0) {
-        const double fraction = fmin(call->seconds_done / call->seconds_expected, 1);
-        call->fraction_reported = fmax(call->fraction_reported, fraction);
-    }
+    scope_note_progress(call);
     return call->settings.progress(call->settings.progress_user, call->fraction_reported) != 0;
 }
 

@@ -56,6 +56,8 @@ kdelb_status scope_end(scope *call, kdelb_status status);
 
 /* Announces work estimated at this many seconds, against which progress is measured. */
 void scope_expect(scope *call, double seconds);
+/* Keeps the fraction done so far, for reports that come while no work is expected. */
+void scope_note_progress(scope *call);
 /* Reports progress when it is due. Any loop that may run for 50 ms calls this. */
 kdelb_status scope_poll(scope *call);
 

@@ -91,6 +91,7 @@ static kdelb_status evaluate_aside(scope *call, kdelb_oracle *oracle, point_batc
 {
     const double expected = call->seconds_expected;
     const double done = call->seconds_done;
+    scope_note_progress(call);
     call->seconds_expected = 0;
     const kdelb_status status = evaluate(call, oracle, batch);
     call->seconds_expected = expected;
