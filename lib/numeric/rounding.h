@@ -40,6 +40,12 @@ static inline twofold exact_product(double a, double b)
     return (twofold){product, fma(a, b, -product)};
 }
 
+static inline twofold twofold_add(twofold a, twofold b)
+{
+    const twofold sum = exact_sum(a.high, b.high);
+    return exact_sum(sum.high, sum.low + a.low + b.low);
+}
+
 /* Compensated summation: the total is good to about one rounding however many terms it has. */
 static inline void accumulate(twofold *total, double term)
 {

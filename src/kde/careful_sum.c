@@ -29,7 +29,6 @@ kdelb_status careful_tools_new(scope *call, const ledger *book, const exact_metr
     const problem *task = book->task;
     out->task = task;
     out->log_negligible = ledger_log_negligible(book);
-    out->pairs.target = SIZE_MAX;
     ALLOCATE(call, out->findings, problem_width(task));
     ALLOCATE(call, out->direction, components_of(task));
     out->direction[components_of(task) - 1] = 1;
@@ -55,8 +54,11 @@ void careful_sum_start(const problem *task, careful_sum *sum, size_t target)
 {
     memset(sum->columns, 0, task->weights->columns * sizeof *sum->columns);
     memset(sum->sums, 0, problem_width(task) * sizeof *sum->sums);
-    *sum = (careful_sum){
-        .target = target, .columns = sum->columns, .sums = sum->sums, .log_ignored = -INFINITY};
+    *sum = (careful_sum){.target = target,
+                         .columns = sum->columns,
+                         .sums = sum->sums,
+                         .least_argument = INFINITY,
+                         .log_ignored = -INFINITY};
 }
 
 /* Sets the gradient's direction with its greatest component scaled to 1, and moves the rest of its
@@ -121,9 +123,7 @@ kdelb_status careful_sum_add(scope *call, careful_tools *tools, careful_sum *sum
     const problem *task = tools->task;
     const size_t components = components_of(task);
     const size_t target = sum->target;
-    if (tools->pairs.target != target) {
-        careful_pairs_aim(&tools->pairs, target);
-    }
+    careful_pairs_aim(&tools->pairs, target);
     for (size_t batch = 0; batch < pieces_of(sources.count, CAREFUL_BATCH); batch++) {
         const span piece = piece_at(sources.count, CAREFUL_BATCH, batch);
         const row_list rows = rows_within(sources, piece.first, piece.count);
@@ -134,9 +134,11 @@ kdelb_status careful_sum_add(scope *call, careful_tools *tools, careful_sum *sum
             if (task->slope && logarithm.high > -INFINITY) {
                 set_direction(task, target, source, tools->direction, &logarithm);
             }
-            if (logarithm.high == -INFINITY || (task->leaves_one_out && source == target)) {
+            sum->is_unsettled |= isnan(logarithm.high);
+            if (!(logarithm.high > -INFINITY) || (task->leaves_one_out && source == target)) {
                 continue;
             }
+            sum->least_argument = lesser(sum->least_argument, tools->pairs.arguments[i]);
             const double *weights = strided_row(task->weights->values, source);
             for (size_t col = 0; col < task->weights->columns; col++) {
                 if (weights[col] != 0) {
@@ -149,8 +151,6 @@ kdelb_status careful_sum_add(scope *call, careful_tools *tools, careful_sum *sum
             TRY(scope_poll(call));
         }
     }
-    sum->error.fixed = greater(sum->error.fixed, tools->pairs.error.fixed);
-    sum->error.growth = tools->pairs.error.growth;
     return KDELB_OK;
 }
 
@@ -177,7 +177,8 @@ kdelb_status careful_sum_deliver(scope *call, careful_tools *tools, const carefu
     const problem *task = tools->task;
     const double log_ignored = sum->log_ignored;
     const size_t components = components_of(task);
-    const pair_error each = sum->error;
+    careful_pairs_aim(&tools->pairs, sum->target);
+    const pair_error each = careful_pairs_error(&tools->pairs, sum->least_argument);
     /* A gradient's direction joins the logarithm, with the rounding of a number up to 300. */
     const double fixed = each.fixed + DOUBLE_ROUNDING * (task->slope ? 1000 : 8);
     for (size_t col = 0; col < task->weights->columns; col++) {
@@ -191,7 +192,7 @@ kdelb_status careful_sum_deliver(scope *call, careful_tools *tools, const carefu
                                 (each.growth + 2 * DOUBLE_ROUNDING) * column->weighted) +
                        2 * exp(distance_above((twofold){log_ignored, 0}, shift)) * norm +
                        (column->is_started ? norm * DBL_MIN : 0);
-        if (!(at_shift + each.growth * 1000 <= GREATEST_LOG_ERROR)) {
+        if (sum->is_unsettled || !(at_shift + each.growth * 1000 <= GREATEST_LOG_ERROR)) {
             error = INFINITY;
         }
         for (size_t i = 0; i < components; i++) {

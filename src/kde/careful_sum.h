@@ -18,8 +18,9 @@ typedef struct careful_sum {
     size_t target;
     struct running *columns;
     twofold *sums;
-    pair_error error;
-    double log_ignored; /* of the greatest kernel value that was left out */
+    bool is_unsettled;     /* a pair lies on an edge, and only the exact route can place it */
+    double least_argument; /* among its terms */
+    double log_ignored;    /* of the greatest kernel value that was left out */
 } careful_sum;
 
 /* `metric` may be null. */

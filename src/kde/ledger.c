@@ -20,12 +20,6 @@ static const double BEYOND_ANY_GAIN = 1e12;
 
 /* ---- gains ---- */
 
-static twofold twofold_add(twofold a, twofold b)
-{
-    const twofold sum = exact_sum(a.high, b.high);
-    return exact_sum(sum.high, sum.low + a.low + b.low);
-}
-
 static twofold times_ln2(double count)
 {
     const twofold product = exact_product(count, LN2.high);

@@ -11,6 +11,7 @@ kdelb_status careful_pairs_new(scope *call, const pairing *pairs, const kdelb_ke
 {
     out->pairs = pairs;
     out->profile = profile;
+    out->target = SIZE_MAX;
     out->rational.pairs = NULL;
     if (profile->family->has_edge && metric) {
         TRY(exact_pair_new(call, pairs, metric, EXACT, KDELB_F64, &out->rational));
@@ -20,8 +21,10 @@ kdelb_status careful_pairs_new(scope *call, const pairing *pairs, const kdelb_ke
 
 void careful_pairs_aim(careful_pairs *work, size_t target)
 {
+    if (work->target == target) {
+        return;
+    }
     const frame *space = work->pairs->frame;
-    const sensitivity *traits = &work->profile->sensitivity;
     const double size =
         frame_size_of(space, work->pairs->targets->working.values + target * space->dim);
     work->target = target;
@@ -31,15 +34,28 @@ void careful_pairs_aim(careful_pairs *work, size_t target)
     } else {
         work->moved.relative += twofold_sum_error(space->dim);
     }
-    const double roundings = traits->logarithm_roundings * DOUBLE_ROUNDING;
-    work->error = kernel_drift_error(work->profile, work->moved);
-    work->error.fixed = 2 * work->error.fixed + roundings;
-    work->error.growth = 2 * work->error.growth + (traits->has_exact_exponent ? 0 : roundings);
     if (work->profile->family->has_edge) {
-        work->error.fixed += EDGE_ERROR;
         work->edge_band =
             drift_edge_band(work->moved) * BANDS_TO_CLEAR_EDGE * greater(work->profile->shape, 1);
     }
+}
+
+pair_error careful_pairs_error(const careful_pairs *work, double least_argument)
+{
+    const kdelb_kernel *profile = work->profile;
+    /* Far from every source, a drift in distance costs less as a share of that distance. */
+    drift moved = work->moved;
+    const double r = kernel_radius(profile, least_argument);
+    const double nearest = range_widened((distance_range){r, r}, moved).least;
+    if (nearest > 1) {
+        moved.relative += moved.distance / nearest;
+        moved.distance = 0;
+    }
+    const pair_error error = kernel_drift_error(profile, moved);
+    const double roundings = profile->sensitivity.logarithm_roundings * DOUBLE_ROUNDING;
+    return (pair_error){
+        .fixed = 2 * error.fixed + roundings + (profile->family->has_edge ? EDGE_ERROR : 0),
+        .growth = 2 * error.growth + (profile->sensitivity.has_exact_exponent ? 0 : roundings)};
 }
 
 static twofold logarithm_at_edge(careful_pairs *work, size_t source)
@@ -51,8 +67,7 @@ static twofold logarithm_at_edge(careful_pairs *work, size_t source)
         interval_add_double(gap, gap, 1);
     }
     if (!work->rational.pairs || gap->is_undefined) {
-        work->error.fixed = INFINITY;
-        return (twofold){0, 0};
+        return (twofold){NAN, 0};
     }
     if (!interval_above(gap, 0)) {
         return (twofold){-INFINITY, 0};
@@ -79,5 +94,6 @@ void careful_pairs_evaluate(careful_pairs *work, row_list sources)
             profile->family->has_edge && fabs((1 - u.high) - u.low) <= work->edge_band;
         work->logarithms[i] = is_near_edge ? logarithm_at_edge(work, row_at(sources, i))
                                            : profile->family->logarithm(profile, u);
+        work->arguments[i] = u.high;
     }
 }

@@ -15,10 +15,9 @@ typedef struct careful_pairs {
     const kdelb_kernel *profile; /* the working kernel, or that of its slope */
     size_t target;
     drift moved;
-    /* A logarithm is within fixed + growth |logarithm|, plus what was lost near an edge. */
-    pair_error error;
     double edge_band;
     exact_pair rational; /* its `pairs` is null where there is none */
+    double arguments[CAREFUL_BATCH];
     twofold logarithms[CAREFUL_BATCH];
 } careful_pairs;
 
@@ -27,7 +26,11 @@ kdelb_status careful_pairs_new(scope *call, const pairing *pairs, const kdelb_ke
                                const exact_metric *metric, careful_pairs *out);
 void careful_pairs_aim(careful_pairs *work, size_t target);
 
-/* Sets the logarithms for up to a batch of sources, and raises the error if that is due. */
+/* Sets u and the logarithms for up to a batch of sources. A logarithm is NaN for a pair that
+ * lies on an edge and cannot be settled. */
 void careful_pairs_evaluate(careful_pairs *work, row_list sources);
+
+/* The logarithm of a pair whose u is this or more is within fixed + growth |logarithm|. */
+pair_error careful_pairs_error(const careful_pairs *work, double least_argument);
 
 #endif

@@ -168,6 +168,12 @@ typedef struct kernel_slope {
 
 bool kernel_slope_of(const kdelb_kernel *kernel, kernel_slope *out);
 
+/* r for a given u, which rounding may have made negative. */
+static inline double kernel_radius(const kdelb_kernel *kernel, double u)
+{
+    return kernel->family->geometry == GEOMETRY_MANHATTAN ? u : sqrt(greater(u, 0));
+}
+
 /* ln k and k at scaled distance r. A distance kernel falls with r, so these bound it on a range. */
 double kernel_log_at(const kdelb_kernel *kernel, double r);
 double kernel_at(const kdelb_kernel *kernel, double r);

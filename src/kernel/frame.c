@@ -99,6 +99,7 @@ static kdelb_status place_packed(scope *call, const frame *space, point_set *pla
     if (points->rows == 0) {
         return KDELB_OK;
     }
+    placed->is_finer_than_double = points->residuals != NULL;
     if (space->origin) {
         const packed unmapped = *points;
         TRY(frame_map(call, space, space->origin, &unmapped, points));
@@ -212,6 +213,9 @@ drift pairing_drift(const pairing *pairs, double size, bool with_residuals)
     if (space->kernel.family->geometry == GEOMETRY_DOT) {
         return (drift){.square = 2 * error * size * pairs->reach + LEAST_DISTANCE};
     }
-    return (drift){.distance = 2 * (error * size + space->noise * space->offset) + LEAST_DISTANCE,
+    const bool has_offset =
+        pairs->sources->is_finer_than_double || pairs->targets->is_finer_than_double;
+    const double from_offset = has_offset ? space->noise * space->offset : 0;
+    return (drift){.distance = 2 * (error * size + from_offset) + LEAST_DISTANCE,
                    .relative = error + space->distortion};
 }

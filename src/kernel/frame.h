@@ -26,7 +26,7 @@ typedef struct frame {
     const double *factor; /* about the inverse of a W that is not diagonal */
     double distortion;    /* relative error of a distance under W */
     double noise;         /* error of a twofold point, relative to offset + |z| */
-    double offset;
+    double offset;        /* counts only for points that are not doubles */
 } frame;
 
 typedef struct point_set {
@@ -34,6 +34,7 @@ typedef struct point_set {
     packed working;
     /* Too large or too fine for any fast path, so that `working` is not to be used. */
     bool is_wild;
+    bool is_finer_than_double; /* as given */
 } point_set;
 
 /* An origin for the points. Rounding grows with the distance from it, so no outlier may attract it.

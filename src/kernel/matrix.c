@@ -71,6 +71,7 @@ static size_t mend_carefully(const matrix_job *work, careful_pairs *careful, siz
 {
     size_t failures = 0;
     careful_pairs_aim(careful, row);
+    const pair_error each = careful_pairs_error(careful, 0);
     for (size_t batch = 0; batch < pieces_of(count, CAREFUL_BATCH); batch++) {
         const span part = piece_at(count, CAREFUL_BATCH, batch);
         careful_pairs_evaluate(careful,
@@ -78,7 +79,7 @@ static size_t mend_carefully(const matrix_job *work, careful_pairs *careful, siz
         for (size_t i = 0; i < part.count; i++) {
             const twofold logarithm = careful->logarithms[i];
             const double level = lesser(fabs(logarithm.high), -LEAST_LOGARITHM);
-            const double error = careful->error.fixed + careful->error.growth * level;
+            const double error = each.fixed + each.growth * level;
             const double value =
                 logarithm.high < LEAST_LOGARITHM ? 0 : exp(logarithm.high) * (1 + logarithm.low);
             const bool is_sound = error + 4 * DOUBLE_ROUNDING <= work->tolerance && isfinite(value);

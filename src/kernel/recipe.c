@@ -155,7 +155,7 @@ double tile_log_bound(const pair_tile *work, const kernel_slope *slope, double a
     if (kernel->family->geometry == GEOMETRY_DOT) {
         return -u;
     }
-    const double length = kernel->family->geometry == GEOMETRY_MANHATTAN ? u : sqrt(greater(u, 0));
+    const double length = kernel_radius(kernel, u);
     const double r = range_widened((distance_range){length, length}, moved).least;
     return slope ? kernel_log_slope_beyond(slope, r) : kernel_log_at(kernel, r);
 }

@@ -9,7 +9,10 @@
 
 /* Above what rounding leaves in a computed covariance, and far below a real mistake. */
 static const double GREATEST_ASYMMETRY = 1e-6;
-static const double GREATEST_RESIDUAL = 1e-3;
+/* Each refinement takes a residual e to at most 3 e^2. From the second of these, that is below
+ * double's rounding. */
+static const double GREATEST_RESIDUAL = 0.25;
+static const double LAST_RESIDUAL = 1e-10;
 
 static kdelb_status whiten_diagonal(scope *call, frame *space)
 {
@@ -66,17 +69,22 @@ static kdelb_status check_symmetry(scope *call, const double *matrix, size_t dim
 }
 
 /* The Frobenius norm of |W| |W^-1|: how much the map's sums may cancel. */
-static double cancellation(const double *inverse, const double *factor, size_t dim, double *scratch)
+static kdelb_status measure_cancellation(scope *call, const frame *space, double *norm)
 {
-    double *sizes = scratch + dim * dim;
-    for (size_t i = 0; i < dim * dim; i++) {
-        scratch[i] = fabs(inverse[i]);
-        sizes[i] = fabs(factor[i]);
+    const size_t entries = space->dim * space->dim;
+    double *map_sizes = NULL;
+    ALLOCATE(call, map_sizes, 2 * entries);
+    double *sizes = map_sizes + entries;
+    for (size_t i = 0; i < entries; i++) {
+        map_sizes[i] = fabs(space->map[i].high);
+        sizes[i] = fabs(space->factor[i]);
     }
-    const int order = (int)dim;
+    const int order = (int)space->dim;
     cblas_dtrmm(CblasRowMajor, CblasLeft, CblasLower, CblasNoTrans, CblasNonUnit, order, order, 1,
-                scratch, order, sizes, order);
-    return cblas_dnrm2(order * order, sizes, 1);
+                map_sizes, order, sizes, order);
+    *norm = cblas_dnrm2(order * order, sizes, 1);
+    memory_free(call, map_sizes);
+    return KDELB_OK;
 }
 
 /* With E = W H W^T - I and F its lower triangle with half its diagonal, (I - F) W is triangular
@@ -106,6 +114,29 @@ static kdelb_status measure_residual(scope *call, const frame *space, packed mat
     return KDELB_OK;
 }
 
+/* Replaces W by (I - F) W, and sets the residual that it had. */
+static kdelb_status refine(scope *call, const frame *space, const packed *matrix, twofold *map,
+                           double *residual)
+{
+    const size_t entries = space->dim * space->dim;
+    const size_t mark = memory_mark(call);
+    double *half = NULL;
+    ALLOCATE(call, half, 2 * entries);
+    TRY(measure_residual(call, space, *matrix, half, residual));
+    double *change = half + entries;
+    for (size_t i = 0; i < entries; i++) {
+        change[i] = map[i].high;
+    }
+    const int order = (int)space->dim;
+    cblas_dtrmm(CblasRowMajor, CblasLeft, CblasLower, CblasNoTrans, CblasNonUnit, order, order, -1,
+                half, order, change, order);
+    for (size_t i = 0; i < entries; i++) {
+        map[i] = twofold_add(map[i], (twofold){change[i], 0});
+    }
+    memory_release(call, mark);
+    return KDELB_OK;
+}
+
 static kdelb_status whiten_full(scope *call, frame *space, const packed *matrix)
 {
     const size_t dim = space->dim;
@@ -124,35 +155,35 @@ static kdelb_status whiten_full(scope *call, frame *space, const packed *matrix)
     space->is_diagonal = false;
     space->factor = factor;
     space->map = map;
+    cholesky_invert_factor(factor, dim);
+    for (size_t i = 0; i < entries; i++) {
+        map[i] = (twofold){factor[i], 0};
+    }
 
-    const size_t mark = memory_mark(call);
-    double *inverse = NULL;
-    ALLOCATE(call, inverse, 3 * entries);
-    double *half = inverse + entries;
-    memcpy(inverse, factor, entries * sizeof *inverse);
-    cholesky_invert_factor(inverse, dim);
+    /* A residual that no longer shrinks is the noise of measuring it. */
+    double residual = INFINITY;
+    for (bool is_shrinking = true; is_shrinking && residual > LAST_RESIDUAL;) {
+        const double before = residual;
+        TRY(refine(call, space, matrix, map, &residual));
+        if (!(residual <= GREATEST_RESIDUAL)) {
+            return FAIL(call, KDELB_ERROR_SINGULAR,
+                        "the covariance is too nearly singular to invert");
+        }
+        is_shrinking = residual < before / 2;
+    }
+    /* The first factor is as far out across a thin ridge as the first residual was. */
     for (size_t i = 0; i < entries; i++) {
-        map[i] = (twofold){inverse[i], 0};
+        factor[i] = map[i].high;
     }
-    const double growth = cancellation(inverse, factor, dim, half);
-    double residual = 0;
-    TRY(measure_residual(call, space, *matrix, half, &residual));
-    if (!(residual <= GREATEST_RESIDUAL)) {
-        return FAIL(call, KDELB_ERROR_SINGULAR, "the covariance is too nearly singular to invert");
-    }
-    const int order = (int)dim;
-    cblas_dtrmm(CblasRowMajor, CblasLeft, CblasLower, CblasNoTrans, CblasNonUnit, order, order, -1,
-                half, order, inverse, order);
-    for (size_t i = 0; i < entries; i++) {
-        map[i] = exact_sum(map[i].high, inverse[i]);
-    }
-    memory_release(call, mark);
+    cholesky_invert_factor(factor, dim);
+    double growth = 0;
+    TRY(measure_cancellation(call, space, &growth));
 
     /* The square root turns a Euclidean bound into one for the 1-norm too. */
     const double root = sqrt((double)dim);
     space->noise = twofold_sum_error(dim) * growth * root;
     space->distortion = root * (3 * residual * residual + space->noise * growth +
-                                (double)dim * DOUBLE_ROUNDING * residual * growth);
+                                (double)(dim + 2) * DOUBLE_ROUNDING * residual * growth);
     return KDELB_OK;
 }
 
