@@ -8,7 +8,7 @@
 
 #include "lib/array/check.h"
 #include "lib/call/counted.h"
-#include "src/potential/panels.h"
+#include "lib/numeric/panels.h"
 #include "src/potential/passes.h"
 
 enum {

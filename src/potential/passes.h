@@ -2,7 +2,7 @@
 #ifndef KDELB_POTENTIAL_PASSES_H
 #define KDELB_POTENTIAL_PASSES_H
 
-#include "src/potential/panels.h"
+#include "lib/numeric/panels.h"
 
 typedef bool all_finite_fn(const double *values, size_t count);
 CPU_DECLARE(all_finite_fn, potential_all_finite);

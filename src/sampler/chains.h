@@ -9,6 +9,7 @@
 
 #include "lib/call/memory.h"
 #include "lib/numeric/rounding.h"
+#include "src/oracle/meter.h"
 #include "src/sampler/rows.h"
 #include "src/sampler/walls.h"
 

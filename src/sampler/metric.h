@@ -3,7 +3,7 @@
 #ifndef KDELB_SAMPLER_METRIC_H
 #define KDELB_SAMPLER_METRIC_H
 
-#include "src/oracle/meter.h"
+#include "lib/numeric/panels.h"
 
 enum {
     MOST_DENSE_DIMENSIONS = 1024, /* learning one costs dim^3, about a second here */

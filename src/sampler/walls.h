@@ -3,6 +3,7 @@
 #define KDELB_SAMPLER_WALLS_H
 
 #include "lib/numeric/random.h"
+#include "src/oracle/meter.h"
 #include "src/sampler/metric.h"
 
 typedef struct walls {

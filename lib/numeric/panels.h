@@ -3,8 +3,8 @@
  * BLAS packs both operands in every call, which for a few dozen points costs a large part of the
  * product itself. Each entry of a product here is one chain of multiply-adds in a fixed order, so
  * a point's result does not depend on its batch. */
-#ifndef KDELB_POTENTIAL_PANELS_H
-#define KDELB_POTENTIAL_PANELS_H
+#ifndef KDELB_LIB_PANELS_H
+#define KDELB_LIB_PANELS_H
 
 #include "lib/call/parallel.h"
 #include "lib/vector/cpu.h"

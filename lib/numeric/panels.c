@@ -1,4 +1,4 @@
-#include "src/potential/panels.h"
+#include "lib/numeric/panels.h"
 
 #include "lib/call/memory.h"
 
