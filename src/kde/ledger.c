@@ -255,38 +255,63 @@ static double finish_denominator(const ledger *book, size_t row, finding bottom)
     return is_sound ? DENOMINATOR_DIVISOR * error / (book->eps + book->rel_eps) : INFINITY;
 }
 
-double ledger_finish_target(const ledger *book, size_t row, const finding *findings,
-                            double *results)
+/* A part's means are zero where it has no denominator to give. */
+static void finish_denominators(const ledger *book, row_list rows, const finding *findings,
+                                double *results, double *shares)
+{
+    const size_t cols = book->out.cols;
+    for (size_t i = 0; i < rows.count; i++) {
+        const finding bottom = findings[i * problem_width(book->task) + book->task->weights->ones];
+        const double share = finish_denominator(book, row_at(rows, i), bottom);
+        shares[i] = greater(shares[i], share);
+        if (!(share * BOUND_SLACK <= 1) || bottom.value == 0) {
+            memset(results + i * cols, 0, cols * sizeof *results);
+            shares[i] = share == 0 ? 0 : INFINITY;
+        }
+    }
+}
+
+/* One result of every target. `place` is where it lies among a target's findings. */
+SPECIALISED void finish_column(const ledger *book, kdelb_kde_output output, row_list rows,
+                               size_t col, size_t place, const finding *findings,
+                               double *restrict results, double *restrict shares)
+{
+    const weight_table *weights = book->task->weights;
+    const size_t width = problem_width(book->task);
+    for (size_t i = 0; i < rows.count; i++) {
+        const finding *own = findings + i * width;
+        double *result = results + i * book->out.cols;
+        const double share =
+            output == KDELB_OUTPUT_SUM
+                ? finish_sum(book, col, own + place, weights->column[col].norm, result)
+            : output == KDELB_OUTPUT_LOG
+                ? finish_logarithm(book, row_at(rows, i), col, own + place, result)
+                : finish_mean(book, col, own + place, own + weights->ones, result);
+        shares[i] = share * BOUND_SLACK <= 1 ? greater(shares[i], share) : INFINITY;
+    }
+}
+
+void ledger_finish(const ledger *book, row_list rows, const finding *findings, double *results,
+                   double *shares)
 {
     const problem *task = book->task;
-    const weight_table *weights = task->weights;
     const size_t axes = task->slope ? task->pairs.frame->dim : 1;
-    const size_t stride = task->slope ? axes + 1 : 1;
-    double worst = 0;
+    memset(shares, 0, rows.count * sizeof *shares);
+    for (size_t at = 0; at < book->out.cols; at++) {
+        const size_t col = at / axes;
+        const size_t place = task->slope ? at + col : at;
+        if (book->output == KDELB_OUTPUT_SUM) {
+            finish_column(book, KDELB_OUTPUT_SUM, rows, col, place, findings, results + at, shares);
+        } else if (book->output == KDELB_OUTPUT_LOG) {
+            finish_column(book, KDELB_OUTPUT_LOG, rows, col, place, findings, results + at, shares);
+        } else {
+            finish_column(book, KDELB_OUTPUT_MEAN, rows, col, place, findings, results + at,
+                          shares);
+        }
+    }
     if (book->parts > 1 && book->output == KDELB_OUTPUT_MEAN) {
-        const finding bottom = findings[weights->ones];
-        worst = finish_denominator(book, row, bottom);
-        if (!(worst * BOUND_SLACK <= 1) || bottom.value == 0) {
-            memset(results, 0, book->out.cols * sizeof *results);
-            return worst == 0 ? 0 : INFINITY;
-        }
+        finish_denominators(book, rows, findings, results, shares);
     }
-    bool has_missed = false;
-    for (size_t col = 0; col < weights->given_columns; col++) {
-        for (size_t axis = 0; axis < axes; axis++) {
-            const finding *found = &findings[col * stride + axis];
-            double *result = &results[col * axes + axis];
-            const double share =
-                book->output == KDELB_OUTPUT_SUM
-                    ? finish_sum(book, col, found, weights->column[col].norm, result)
-                : book->output == KDELB_OUTPUT_LOG
-                    ? finish_logarithm(book, row, col, found, result)
-                    : finish_mean(book, col, found, &findings[weights->ones], result);
-            has_missed |= !(share * BOUND_SLACK <= 1);
-            worst = greater(worst, share);
-        }
-    }
-    return has_missed ? INFINITY : worst;
 }
 
 kdelb_status ledger_deliver_findings(scope *call, ledger *book, size_t row, const finding *findings)
@@ -294,7 +319,8 @@ kdelb_status ledger_deliver_findings(scope *call, ledger *book, size_t row, cons
     const row_list one = {.first = row, .count = 1};
     double *results = NULL;
     ALLOCATE(call, results, book->out.cols);
-    const double share = ledger_finish_target(book, row, findings, results);
+    double share = 0;
+    ledger_finish(book, one, findings, results, &share);
     if (share > 1) {
         ledger_hand_back(book, one);
     } else {

@@ -49,10 +49,10 @@ typedef struct finding {
     twofold shift;
 } finding;
 
-/* Sets one target's results, and returns the greatest share of an allowance that any of them uses.
+/* Sets each target's results, and the greatest share of an allowance that any of them uses.
  * Infinity is a miss. */
-double ledger_finish_target(const ledger *book, size_t row, const finding *findings,
-                            double *results);
+void ledger_finish(const ledger *book, row_list rows, const finding *findings, double *results,
+                   double *shares);
 void ledger_record_share(ledger *book, double share);
 
 /* The error from rounded coordinates, for a target of this scaled 1-norm. */

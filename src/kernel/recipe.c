@@ -10,6 +10,8 @@ enum {
     DOUBLE_SUM_ROUNDINGS = 3 + MOST_STRIPS + 8
 };
 
+_Static_assert(2 + MOST_TURNED_SOURCES <= FLOAT_SUM_ROUNDINGS, "a turned tile has one chain");
+
 /* The limits of one precision. */
 typedef struct precision {
     double rounding, sum_roundings;

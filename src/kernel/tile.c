@@ -1,4 +1,4 @@
-/* The tile's bookkeeping. Its arithmetic is in tile.vec2.c, and its error bounds in recipe.c. */
+/* The tile's bookkeeping. Its arithmetic is in tile*.vec2.c, and its error bounds in recipe.c. */
 #include "src/kernel/tile.h"
 
 #include "lib/call/memory.h"
@@ -176,13 +176,27 @@ static bool leaves_out_any(const pair_tile *work)
     return false;
 }
 
+/* Turning costs a strip of targets about as much as a quarter of a strip's sources do. */
+static bool is_faster_turned(const pair_tile *work)
+{
+    const size_t strip = work->stages->strip;
+    const size_t targets = work->targets.count;
+    return work->staged <= MOST_TURNED_SOURCES && work->dim <= AXES_PER_CHUNK &&
+           !work->profile->custom && !work->profile->family->has_edge &&
+           (work->staged + strip / 4) * pieces_of(targets, strip) <
+               targets * pieces_of(work->staged, strip);
+}
+
 kdelb_status tile_flush(scope *call, pair_tile *work)
 {
     if (work->staged == 0) {
         return KDELB_OK;
     }
     pack_staged(work);
-    if (can_fuse(work->sum) && !leaves_out_any(work)) {
+    const bool has_every_pair = !leaves_out_any(work);
+    if (has_every_pair && is_faster_turned(work)) {
+        work->stages->turned(work);
+    } else if (has_every_pair && can_fuse(work->sum)) {
         work->stages->fused(work);
     } else {
         for (size_t group = 0; group < pieces_of(work->targets.count, TILE_ROWS); group++) {

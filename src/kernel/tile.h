@@ -2,7 +2,8 @@
  * sources. Every engine's near field is this.
  *
  * Sources are gathered into a panel, one to a vector lane, and each target sweeps the panel. So a
- * single target is as efficient per pair as many, and the sources need not be adjacent. */
+ * single target is as efficient per pair as many, and the sources need not be adjacent.
+ * Sources too few to fill the lanes change places with the targets. */
 #ifndef KDELB_SRC_TILE_H
 #define KDELB_SRC_TILE_H
 
@@ -15,6 +16,7 @@ enum {
     TILE_ROWS = 6,       /* targets that share each load of the panel */
     AXES_PER_CHUNK = 64, /* summed apart, so that rounding grows slowly with the dimension */
     MOST_STRIPS = 32,
+    MOST_TURNED_SOURCES = 24, /* a chain of these rounds no more than a panel's sum does */
     NO_SOURCE = -1
 };
 
@@ -85,7 +87,8 @@ typedef struct tile_stages {
     void (*geometry)(pair_tile *work, span targets);
     void (*profile)(pair_tile *work, span targets);
     void (*reduce)(pair_tile *work, span targets);
-    void (*fused)(pair_tile *work); /* all three, for one column and one chunk of axes */
+    void (*fused)(pair_tile *work);  /* all three, for one column and one chunk of axes */
+    void (*turned)(pair_tile *work); /* all three, with the targets in the lanes */
 } tile_stages;
 
 CPU_DECLARE(const tile_stages, tile_stages_float);

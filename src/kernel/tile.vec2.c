@@ -3,6 +3,7 @@
  * The panel holds strips of sources, each strip as one row of STRIP numbers per axis. The buffer
  * holds a row per target: first u over the tile's scale, then the kernel's values. */
 #include "src/kernel/tile_packing.h"
+#include "src/kernel/tile_terms.h"
 
 enum {
     FUSED_PRODUCT_ROWS = 4,
@@ -10,40 +11,6 @@ enum {
 };
 
 /* ---- geometry ---- */
-
-typedef enum pair_term {
-    TERM_PRODUCT,
-    TERM_SQUARE,
-    TERM_SIZE
-} pair_term;
-
-SPECIALISED void add_axis(const vec *sources, const real *targets, size_t dim, size_t rows,
-                          pair_term term, bool is_first, vec totals[][STRIP_VECTORS])
-{
-    UNROLL
-    for (size_t row = 0; row < rows; row++) {
-        FOR_STRIP (v) {
-            const vec x = vec_all(targets[row * dim]);
-            const vec left = term == TERM_PRODUCT ? x : x - sources[v];
-            const vec right = term == TERM_PRODUCT ? sources[v] : left;
-            if (term == TERM_SIZE) {
-                totals[row][v] = is_first ? vec_abs(left) : totals[row][v] + vec_abs(left);
-            } else {
-                totals[row][v] = is_first ? left * right : vec_fma(left, right, totals[row][v]);
-            }
-        }
-    }
-}
-
-/* Sums the terms of `count` axes, for `rows` targets against one strip. */
-SPECIALISED void set_terms(const vec *strip, const real *targets, size_t dim, size_t count,
-                           size_t rows, pair_term term, vec totals[][STRIP_VECTORS])
-{
-    add_axis(strip, targets, dim, rows, term, true, totals);
-    for (size_t axis = 1; axis < count; axis++) {
-        add_axis(strip + axis * STRIP_VECTORS, targets + axis, dim, rows, term, false, totals);
-    }
-}
 
 SPECIALISED void geometry_rows(pair_tile *work, size_t target, size_t buffer_row, size_t rows,
                                pair_term term)
@@ -87,10 +54,10 @@ SPECIALISED void geometry_of(pair_tile *work, span targets, pair_term term)
 
 static void geometry_stage(pair_tile *work, span targets)
 {
-    const geometry form = work->profile->family->geometry;
-    if (work->recipe.by_products) {
+    const pair_term term = term_of(work);
+    if (term == TERM_PRODUCT) {
         geometry_of(work, targets, TERM_PRODUCT);
-    } else if (form == GEOMETRY_MANHATTAN) {
+    } else if (term == TERM_SIZE) {
         geometry_of(work, targets, TERM_SIZE);
     } else {
         geometry_of(work, targets, TERM_SQUARE);
@@ -285,8 +252,8 @@ static void reduce_gradient(pair_tile *work, size_t target, size_t buffer_row)
 {
     const size_t dim = work->dim;
     const size_t vectors = strips_of(work) * STRIP_VECTORS;
-    const bool is_manhattan = work->profile->family->geometry == GEOMETRY_MANHATTAN;
-    const double gain = (is_manhattan ? 1 : sqrt(work->scale)) / work->sum->slope->peak;
+    const pair_term term = term_of(work);
+    const double gain = gradient_gain(work);
     const real *point = (const real *)work->target_rows + target * dim;
     const vec *panel = work->panel;
     const vec *values = row_of(work, work->buffer, buffer_row);
@@ -307,11 +274,8 @@ static void reduce_gradient(pair_tile *work, size_t target, size_t buffer_row)
                         totals[v] = vec_fma(vec_abs(terms[at + v]), widest[at + v], totals[v]);
                         continue;
                     }
-                    vec toward = panel[at * dim + axis * STRIP_VECTORS + v] - point[axis];
-                    if (is_manhattan) {
-                        toward = vec_select(toward > 0, vec_all(1),
-                                            vec_select(toward < 0, vec_all(-1), toward));
-                    }
+                    const vec toward = gradient_direction(
+                        panel[at * dim + axis * STRIP_VECTORS + v] - point[axis], term);
                     totals[v] = vec_fma(terms[at + v], toward, totals[v]);
                     widest[at + v] = vec_max(widest[at + v], vec_abs(toward));
                 }
@@ -336,6 +300,7 @@ static void reduce_stage(pair_tile *work, span targets)
     }
 }
 
-const tile_stages PRECISION_NAME(tile_stages) = {STRIP,        sizeof(profile_plan), pack_targets,
-                                                 pack_sources, geometry_stage,       profile_stage,
-                                                 reduce_stage, fused_stage};
+const tile_stages PRECISION_NAME(tile_stages) = {
+    STRIP,        sizeof(profile_plan), pack_targets,
+    pack_sources, geometry_stage,       profile_stage,
+    reduce_stage, fused_stage,          PRECISION_NAME(tile_turned)};
