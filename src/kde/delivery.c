@@ -123,12 +123,12 @@ static void find_errors(const ledger *book, const estimates *given, span some,
             each = combined(given->relative,
                             ledger_placement_error(task, frame_size_of(space, point)));
         }
-        each.floor = greater(least_error, *strided_row(given->errors, some.first + i) + floor);
-        errors[i] = each;
+        const double absolute = *strided_row(given->errors, some.first + i) + floor;
+        errors[i] = (pair_error){each.fixed, each.growth, greater(least_error, absolute)};
     }
 }
 
-/* Sets the results, and hands back the targets that miss. */
+/* Sets the results, and hands back the targets that miss, as any with an infinite error does. */
 static void judge(ledger *book, const estimates *given, span some, batch *work, double *results)
 {
     const problem *task = book->task;
@@ -140,21 +140,25 @@ static void judge(ledger *book, const estimates *given, span some, batch *work, 
     }
     ledger_finish(book, work->rows, work->findings, results, work->shares);
     double worst = 0;
+    size_t misses = 0;
+    for (size_t i = 0; i < some.count; i++) {
+        worst = greater(worst, work->shares[i] <= 1 ? work->shares[i] : 0);
+        misses += work->shares[i] > 1;
+    }
+    ledger_record_share(book, worst);
+    if (misses == 0) {
+        return;
+    }
     size_t underflows = 0;
     for (size_t i = 0; i < some.count; i++) {
-        if (work->shares[i] <= 1 && isfinite(work->errors[i].fixed)) {
-            worst = greater(worst, work->shares[i]);
-        } else {
+        if (work->shares[i] > 1) {
             memset(results + i * cols, 0, cols * sizeof *results);
             underflows +=
                 given->relative.floor > 0 && work->sums[(i + 1) * problem_width(task) - 1] == 0;
             ledger_hand_back(book, rows_within(work->rows, i, 1));
         }
     }
-    ledger_record_share(book, worst);
-    if (underflows > 0) {
-        atomic_fetch_add_explicit(&book->underflows, underflows, memory_order_relaxed);
-    }
+    atomic_fetch_add_explicit(&book->underflows, underflows, memory_order_relaxed);
 }
 
 /* The share that one bound for all these targets uses, if they need nothing but their gains. */

@@ -59,19 +59,18 @@ bool frame_log_peak(const frame *space, const exact_metric *metric, interval *ou
     for (size_t axis = 0; axis < space->dim; axis++) {
         if (metric) {
             interval_set_ratio(scratch, metric->variances[axis].ratio);
-            interval_power(scratch, scratch, -1);
         } else {
             const twofold entry = space->map[space->is_diagonal ? axis : axis * (space->dim + 1)];
             interval_set_double(scratch, entry.high);
             interval_add_double(scratch, scratch, entry.low);
-            interval_square(scratch, scratch);
-        }
-        interval_multiply_double(scratch, scratch, kernel->scale);
-        if (kernel->family->geometry == GEOMETRY_MANHATTAN) {
-            interval_multiply_double(scratch, scratch, kernel->scale);
         }
         interval_multiply(squared_determinant, squared_determinant, scratch);
     }
+    interval_power(squared_determinant, squared_determinant, metric ? -1 : 2);
+    const double scales_per_axis = kernel->family->geometry == GEOMETRY_MANHATTAN ? 2 : 1;
+    interval_set_double(scratch, kernel->scale);
+    interval_power(scratch, scratch, scales_per_axis * (double)space->dim);
+    interval_multiply(squared_determinant, squared_determinant, scratch);
     interval_log(scratch, squared_determinant);
     interval_scale(scratch, scratch, -1);
     interval_subtract(out, scratch, out);

@@ -18,16 +18,18 @@ static kdelb_status whiten_diagonal(scope *call, frame *space)
 {
     twofold *map = NULL;
     ALLOCATE(call, map, space->dim);
-    for (size_t axis = 0; axis < space->dim; axis++) {
-        const size_t col = space->covariance.cols > 1 ? axis : 0;
+    for (size_t col = 0; col < space->covariance.cols; col++) {
         REQUIRE(call, element_sign(space->covariance, 0, col) > 0,
                 "options->covariance is not positive at column %zu", col);
         MPFR_DECL_INIT(value, 128);
         element_read(space->covariance, 0, col, value);
         mpfr_rec_sqrt(value, value, MPFR_RNDN);
-        map[axis].high = mpfr_get_d(value, MPFR_RNDN);
-        mpfr_sub_d(value, value, map[axis].high, MPFR_RNDN);
-        map[axis].low = mpfr_get_d(value, MPFR_RNDN);
+        map[col].high = mpfr_get_d(value, MPFR_RNDN);
+        mpfr_sub_d(value, value, map[col].high, MPFR_RNDN);
+        map[col].low = mpfr_get_d(value, MPFR_RNDN);
+    }
+    for (size_t axis = space->covariance.cols; axis < space->dim; axis++) {
+        map[axis] = map[0];
     }
     space->map = map;
     space->distortion = TWOFOLD_ROUNDING;
