@@ -69,10 +69,30 @@ TEST(single_precision_and_multiprecision_results)
     }
 }
 
+TEST(every_family_with_the_targets_in_the_lanes)
+{
+    const size_t dims[] = {2, 9};
+    uint64_t seed = 8;
+    for (size_t round = 0; round < 4 * KERNEL_CHOICES; round++) {
+        const kernel_choice kernel = EVERY_KERNEL[round / 4];
+        const size_t dim = dims[round % 2];
+        sum_case problem = {.kernel = kernel,
+                            .scale = scale_for(kernel, dim, 1.5),
+                            .sources = make_points(CLOUD_NORMAL, 3, dim, 0, &seed),
+                            .weights = make_weights(WEIGHTS_SIGNED, 3, 2, &seed),
+                            .targets = make_points(CLOUD_NORMAL, 70, dim, 0, &seed)};
+        problem.asked = round % 4 > 1 && case_has_gradient(&problem) ? ASK_GRADIENT : ASK_SUM;
+        sweep_tolerances(&problem, KDELB_KDE_DIRECT);
+        free_scratch(NULL);
+    }
+}
+
 /* Sizes that cross the tile's strips, panels, row groups, blocks and slabs. */
 TEST(sizes_across_every_boundary)
 {
-    const size_t sizes[][3] = {{1, 1, 1}, {4500, 3, 2}, {1100, 7, 12}, {5, 800, 2}, {65, 13, 70}};
+    const size_t sizes[][3] = {{1, 1, 1},    {4500, 3, 2},  {1100, 7, 12}, {5, 800, 2},
+                               {65, 13, 70}, {23, 129, 64}, {24, 129, 5},  {25, 129, 1},
+                               {3, 65, 65},  {259, 65, 2}};
     uint64_t seed = 4;
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
         for (size_t columns = 1; columns <= 2; columns++) {
@@ -195,6 +215,7 @@ TEST(extreme_scales_and_weights)
 
 RUN_TESTS(CASE(every_family_in_every_dimension), CASE(every_question_and_output_on_random_problems),
           CASE(logarithms_and_means_far_from_many_sources_in_many_dimensions),
-          CASE(single_precision_and_multiprecision_results), CASE(sizes_across_every_boundary),
+          CASE(single_precision_and_multiprecision_results),
+          CASE(every_family_with_the_targets_in_the_lanes), CASE(sizes_across_every_boundary),
           CASE(every_type_and_layout), CASE(inputs_that_are_not_doubles_are_taken_as_exact),
           CASE(extreme_scales_and_weights))

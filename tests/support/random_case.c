@@ -14,7 +14,9 @@ sum_case random_case(kernel_choice kernel, uint64_t *seed)
     const double offsets[] = {0, 0, 1e3, 1.7e9};
     const double reaches[] = {0.05, 0.7, 3, 40, 2000};
     const size_t dim = dims[pick(COUNT_OF(dims), seed)];
-    const size_t count = 2 + pick(24, seed);
+    /* Few sources and many targets turn the tile about. */
+    const bool is_turned = pick(5, seed) == 0;
+    const size_t count = 2 + pick(is_turned ? 4 : 24, seed);
     const double offset = is_dot ? 0 : offsets[pick(COUNT_OF(offsets), seed)];
     const cloud shape = (cloud)pick(is_dot ? CLOUD_HEAVY_TAILED : CLOUD_COUNT, seed);
     sum_case problem = {.kernel = kernel,
@@ -32,7 +34,8 @@ sum_case random_case(kernel_choice kernel, uint64_t *seed)
         problem.scale = fmin(problem.scale, 0.1 / (double)dim); /* which MPFR's range can follow */
     }
     problem.sources = make_points(shape, count, dim, offset, seed);
-    problem.targets = make_points(shape, 1 + pick(9, seed), dim, offset, seed);
+    problem.targets =
+        make_points(shape, is_turned ? 25 + pick(16, seed) : 1 + pick(9, seed), dim, offset, seed);
     const size_t weightings = problem.output == KDELB_OUTPUT_LOG ? WEIGHTS_SIGNED : WEIGHTING_COUNT;
     const weighting kind = (weighting)pick(weightings, seed);
     problem.weights = make_weights(kind, count, 1 + pick(3, seed), seed);
