@@ -198,14 +198,16 @@ static kdelb_status deliver(scope *call, ledger *book, const estimates *given)
     const size_t cols = book->out.cols;
     const size_t width = problem_width(book->task);
     const double common = common_share(book, given);
-    const size_t most = size_max(
-        size_min((common <= 1 ? RESULTS_PER_STORE : FINDINGS_PER_BATCH) / width, given->rows.count),
-        1);
+    const bool is_one_bound_enough = common <= 1;
+    const size_t most =
+        size_max(size_min((is_one_bound_enough ? RESULTS_PER_STORE : FINDINGS_PER_BATCH) / width,
+                          given->rows.count),
+                 1);
     batch work = {.has_self = book->task->leaves_one_out && given->includes_self};
     double *results = NULL;
     ALLOCATE(call, results, most * (cols + 1));
     work.shares = results + most * cols;
-    if (common <= 1) {
+    if (is_one_bound_enough) {
         ledger_record_share(book, common);
     } else {
         ALLOCATE(call, work.findings, most * width);
@@ -215,7 +217,7 @@ static kdelb_status deliver(scope *call, ledger *book, const estimates *given)
         const span some = piece_at(given->rows.count, most, piece);
         work.rows = rows_within(given->rows, some.first, some.count);
         work.sums = given->sums + some.first * width;
-        if (!(common <= 1)) {
+        if (!is_one_bound_enough) {
             judge(book, given, some, &work, results);
         } else if (width == 1) {
             apply_gains(book, work.sums, some.count, 1, 1, results);

@@ -69,7 +69,7 @@ TEST(draws_have_the_width_of_the_ridge)
 {
     const double origin[2] = {0, 0};
     const ridge shapes[] = {{1, 0}, {0.7, 0.7 - 1e-14}};
-    double draws[2][DRAWS][2];
+    double draws[2][DRAWS][2] = {0};
     for (size_t i = 0; i < 2; i++) {
         kdelb_density *density = density_on(shapes[i], origin, 2);
         assert_ok(kdelb_density_draw(density, 1, kdelb_f64(draws[i][0], DRAWS, 2)));
