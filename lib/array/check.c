@@ -76,6 +76,17 @@ kdelb_status array_check_output(scope *call, const char *name, kdelb_array *arra
     return array_check_distinct(call, name, *array);
 }
 
+kdelb_status array_check_double_output(scope *call, const char *name, kdelb_array *array,
+                                       size_t rows, size_t cols, const char *reason)
+{
+    TRY(array_check_output(call, name, array, rows, cols));
+    if (!element_is_hardware_float(array->type)) {
+        return FAIL(call, KDELB_ERROR_UNSUPPORTED, "%s is %s, but %s", name,
+                    element_type_name(array->type), reason);
+    }
+    return KDELB_OK;
+}
+
 kdelb_status array_check_element(scope *call, kdelb_array array, size_t row, size_t col)
 {
     TRY(array_check(call, "array", array));

@@ -27,6 +27,10 @@ kdelb_status array_check_shape(scope *call, const char *name, kdelb_array *array
 kdelb_status array_check_output(scope *call, const char *name, kdelb_array *array, size_t rows,
                                 size_t cols);
 
+/* The same, for results that are only as good as a double. `reason` says so in the message. */
+kdelb_status array_check_double_output(scope *call, const char *name, kdelb_array *array,
+                                       size_t rows, size_t cols, const char *reason);
+
 /* The same as array_check, and that the array has this element. */
 kdelb_status array_check_element(scope *call, kdelb_array array, size_t row, size_t col);
 

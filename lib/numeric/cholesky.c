@@ -9,6 +9,24 @@
  * of their roundings, it may be nothing but their error. */
 static const double LEAST_PIVOT_IN_ROUNDINGS = 64;
 
+/* Above what rounding leaves in a computed covariance or inverse, and far below a real mistake. */
+static const double GREATEST_ASYMMETRY = 1e-6;
+
+kdelb_status check_symmetry(scope *call, const char *name, const double *matrix, size_t order)
+{
+    for (size_t row = 0; row < order; row++) {
+        for (size_t col = 0; col < row; col++) {
+            const double size =
+                sqrt(fabs(matrix[row * order + row])) * sqrt(fabs(matrix[col * order + col]));
+            REQUIRE(call,
+                    fabs(matrix[row * order + col] - matrix[col * order + row]) <=
+                        GREATEST_ASYMMETRY * size,
+                    "%s is not symmetric at row %zu, column %zu", name, row, col);
+        }
+    }
+    return KDELB_OK;
+}
+
 size_t cholesky(double *matrix, size_t order)
 {
     const lapack_int size = (lapack_int)order;

@@ -2,7 +2,10 @@
 #ifndef KDELB_LIB_CHOLESKY_H
 #define KDELB_LIB_CHOLESKY_H
 
-#include <stddef.h>
+#include "lib/call/scope.h"
+
+/* Refuses the argument `name` unless it is symmetric but for rounding. */
+kdelb_status check_symmetry(scope *call, const char *name, const double *matrix, size_t order);
 
 /* Replaces a symmetric matrix, of which the lower triangle is read, by the lower triangular L with
  * L L^T equal to it. Returns the first column that rounding cannot tell from a combination of

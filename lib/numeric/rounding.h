@@ -22,6 +22,12 @@ static inline double greater(double a, double b)
     return a > b ? a : b;
 }
 
+/* ln(exp(a) + exp(b)), of which one may be minus infinity. */
+static inline double log_add(double a, double b)
+{
+    return greater(a, b) + log1p(exp(-fabs(a - b)));
+}
+
 /* The unevaluated sum high + low, which carries about 106 bits. */
 typedef struct twofold {
     double high, low;

@@ -3,7 +3,7 @@
 #ifndef KDELB_LIB_PAIR_H
 #define KDELB_LIB_PAIR_H
 
-#include "lib/vector/vector.h"
+#include "lib/vector/wide.h"
 
 /* The unevaluated sum high + low. */
 typedef struct vec_pair {
@@ -13,6 +13,26 @@ typedef struct vec_pair {
 SPECIALISED vec_pair pair_all(double value)
 {
     return (vec_pair){vec_all(value), {0}};
+}
+
+/* The same sum with its low part within one rounding. */
+SPECIALISED vec_pair pair_normalised(vec_pair x)
+{
+    const vec sum = x.high + x.low;
+    return (vec_pair){sum, vec_sum_error(x.high, x.low, sum)};
+}
+
+SPECIALISED vec_pair pair_abs(vec_pair x)
+{
+    return (vec_pair){vec_abs(x.high), vec_select(x.high < 0, -x.low, x.low)};
+}
+
+/* One column of the rows at `starts`. `lows` may be null. */
+SPECIALISED vec_pair pair_gather(const double *highs, const double *lows,
+                                 const size_t starts[LANES], size_t col)
+{
+    return (vec_pair){wide_gather(highs + col, starts),
+                      lows ? wide_gather(lows + col, starts) : (vec){0}};
 }
 
 /* The same sum with its low part within one rounding, if that was the smaller part. */

@@ -39,12 +39,6 @@ void spacing_in_power(double scale, double power, size_t max_distance, interval 
     }
 }
 
-/* ln(1 + exp(x)). */
-static double soft_plus(double x)
-{
-    return greater(x, 0) + log1p(exp(-fabs(x)));
-}
-
 /* The z in [low, high] at which the sum of atan(exp(z + log_k[p])) is `phase`, from a guess. */
 static double solve_phase(const double *log_k, size_t count, double phase, double low, double high,
                           double z)
@@ -78,7 +72,7 @@ kdelb_status spacing_rational(scope *call, double scale, double power, size_t ma
     double *log_k = NULL;
     ALLOCATE(call, log_k, max_distance);
     for (size_t p = 0; p < max_distance; p++) {
-        log_k[p] = soft_plus(power * (log(scale) + log((double)(p + 1) / count))) / 2;
+        log_k[p] = log_add(0, power * (log(scale) + log((double)(p + 1) / count))) / 2;
     }
     /* If every k were equal, z would be `plain` less ln k. Its distance from there varies slowly.
      */
@@ -93,7 +87,7 @@ kdelb_status spacing_rational(scope *call, double scale, double power, size_t ma
         drift_of_shift = node > 1 ? z - plain - shift : 0;
         shift = z - plain;
         MPFR_DECL_INIT(reach, 53);
-        mpfr_set_d(reach, -soft_plus(-2 * z) / power, MPFR_RNDN);
+        mpfr_set_d(reach, -log_add(0, -2 * z) / power, MPFR_RNDN);
         mpfr_exp(reach, reach, MPFR_RNDN);
         interval_set_mpfr(&reaches[node], reach);
     }

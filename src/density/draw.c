@@ -101,12 +101,9 @@ static kdelb_status density_draw(scope *call, const kdelb_density *density, uint
     REQUIRE(call, density, "density is null");
     const kde_oracle *oracle = &density->oracle;
     const size_t dim = oracle->frame.dim;
-    TRY(array_check_output(call, "out", &out, dim == 1 && out.rows == 1 ? out.cols : out.rows,
-                           dim));
-    if (!element_is_hardware_float(out.type)) {
-        return FAIL(call, KDELB_ERROR_UNSUPPORTED, "out is %s, but draws are F64 or F32",
-                    element_type_name(out.type));
-    }
+    TRY(array_check_double_output(call, "out", &out,
+                                  dim == 1 && out.rows == 1 ? out.cols : out.rows, dim,
+                                  "draws are F64 or F32"));
     drawing work = {.space = &oracle->frame,
                     .points = density->points,
                     .cumulative = density->cumulative,

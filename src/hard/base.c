@@ -1,6 +1,7 @@
 #include "src/hard/base.h"
 
 #include "lib/numeric/rounding.h"
+#include "lib/vector/row.h"
 
 /* The envelope of max(|x| - M, 0) is Huber's function of the excess. */
 static double wall(const chain *f, double radius)
@@ -107,7 +108,7 @@ double hard_base_draw(const base_law *law, random_stream *stream, double *point)
     }
     const double radius = draw_radius(law, stream);
     random_normals(stream, dim, point);
-    const double scale = radius / sqrt(CPU_SELECT(potential_dot)(point, point, dim));
+    const double scale = radius / sqrt(row_dot(point, point, dim));
     for (size_t j = 0; j < dim; j++) {
         point[j] *= scale;
     }

@@ -88,5 +88,5 @@ double hard_log_cap_mass(const hard_shape *shape)
                (f->radius + allowance);
     }
     const double outside = allowance + log_outside(shape->dim, f->radius);
-    return share - chain_most - (greater(outside, 0) + log1p(exp(-fabs(outside))));
+    return share - chain_most - log_add(outside, 0);
 }

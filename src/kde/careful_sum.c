@@ -6,8 +6,6 @@
 
 /* Terms this far below a column's sum so far are dropped; 2^31 of them are one rounding. */
 static const double NEGLIGIBLE_TERM = 0x1p-84;
-/* Beyond it, an error in a logarithm is no longer one of first order in its term. */
-static const double GREATEST_LOG_ERROR = 0.1;
 
 /* One column's running sum, in units of exp(shift): the greatest kernel value among its terms. */
 typedef struct running {
@@ -188,8 +186,8 @@ kdelb_status careful_sum_deliver(scope *call, careful_tools *tools, const carefu
                               : isfinite(log_ignored) ? (twofold){log_ignored, 0}
                                                       : (twofold){0, 0};
         const double at_shift = fixed + each.growth * (fabs(shift.high) + (task->slope ? 300 : 0));
-        double error = 1.125 * (at_shift * column->size +
-                                (each.growth + 2 * DOUBLE_ROUNDING) * column->weighted) +
+        double error = LOG_ERROR_MARGIN * (at_shift * column->size +
+                                           (each.growth + 2 * DOUBLE_ROUNDING) * column->weighted) +
                        2 * exp(distance_above((twofold){log_ignored, 0}, shift)) * norm +
                        (column->is_started ? norm * DBL_MIN : 0);
         if (sum->is_unsettled || !(at_shift + each.growth * 1000 <= GREATEST_LOG_ERROR)) {

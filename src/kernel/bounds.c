@@ -1,10 +1,6 @@
 /* Bounds on a kernel over a range of distances, and on the effect of a misplaced point. */
 #include "src/kernel/family.h"
 
-/* Below this size exp(x) - 1 <= 1.06 x, and the margin covers products of two small errors too. */
-static const double GREATEST_LOG_ERROR = 0.1;
-static const double HIGHER_ORDER_MARGIN = 1.125;
-
 double kernel_log_at(const kdelb_kernel *kernel, double r)
 {
     const double u = kernel->family->geometry == GEOMETRY_MANHATTAN ? r : r * r;
@@ -99,8 +95,8 @@ pair_error pair_error_settled(pair_error first_order, double greatest_level)
     if (!(first_order.fixed + first_order.growth * greatest_level <= GREATEST_LOG_ERROR)) {
         return (pair_error){.fixed = INFINITY};
     }
-    return (pair_error){HIGHER_ORDER_MARGIN * first_order.fixed,
-                        HIGHER_ORDER_MARGIN * first_order.growth, first_order.floor};
+    return (pair_error){LOG_ERROR_MARGIN * first_order.fixed, LOG_ERROR_MARGIN * first_order.growth,
+                        first_order.floor};
 }
 
 /* Up to r = 1.2, and with drifts that are small, u = r^2 moves by under three times as much. */

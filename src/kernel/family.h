@@ -231,6 +231,10 @@ static inline double pair_error_below(pair_error error, double greatest)
     return greatest * (error.fixed + error.growth * level_between(1, greatest)) + error.floor;
 }
 
+/* Below this size exp(x) - 1 <= 1.06 x, and the margin covers products of two small errors too. */
+static const double GREATEST_LOG_ERROR = 0.1;
+static const double LOG_ERROR_MARGIN = 1.125;
+
 /* First-order terms. pair_error_settled adds the rest. */
 pair_error kernel_drift_error(const kdelb_kernel *kernel, drift moved);
 /* Covers the higher-order terms up to `greatest_level`, or makes `fixed` infinite if it cannot. */

@@ -2,18 +2,12 @@
 #include "src/kernel/twofold.h"
 
 #include "lib/vector/pair.h"
-#include "lib/vector/wide.h"
-
-SPECIALISED vec_pair normalised(vec high, vec low)
-{
-    const vec sum = high + low;
-    return (vec_pair){sum, vec_sum_error(high, low, sum)};
-}
 
 SPECIALISED vec_pair difference(vec_pair x, double high, double low)
 {
     const vec leading = x.high - high;
-    return normalised(leading, vec_sum_error(x.high, vec_all(-high), leading) + (x.low - low));
+    return pair_normalised(
+        (vec_pair){leading, vec_sum_error(x.high, vec_all(-high), leading) + (x.low - low)});
 }
 
 /* Where each lane's point starts. Lanes past the end repeat the last point. */
@@ -24,12 +18,6 @@ SPECIALISED void find_starts(row_list rows, size_t first, size_t cols, size_t st
     }
 }
 
-SPECIALISED vec_pair gather(const packed *points, const size_t starts[LANES], size_t axis)
-{
-    return (vec_pair){wide_gather(points->values + axis, starts),
-                      points->residuals ? wide_gather(points->residuals + axis, starts) : (vec){0}};
-}
-
 void VECTOR_NAME(twofold_map_rows)(const twofold_map *map, span rows, double *scratch)
 {
     const size_t dim = map->points->cols;
@@ -38,7 +26,9 @@ void VECTOR_NAME(twofold_map_rows)(const twofold_map *map, span rows, double *sc
         size_t starts[LANES];
         find_starts((row_list){.first = rows.first, .count = rows.count}, first, dim, starts);
         for (size_t axis = 0; axis < dim; axis++) {
-            centred[axis] = difference(gather(map->points, starts, axis), map->origin[axis], 0);
+            centred[axis] =
+                difference(pair_gather(map->points->values, map->points->residuals, starts, axis),
+                           map->origin[axis], 0);
             const twofold *row = map->is_diagonal ? map->matrix : map->matrix + axis * dim;
             vec_pair total = {0};
             for (size_t col = map->is_diagonal ? axis : 0; col <= axis; col++) {
@@ -46,7 +36,7 @@ void VECTOR_NAME(twofold_map_rows)(const twofold_map *map, span rows, double *sc
                     pair_sum(total, pair_product(centred[col], (vec_pair){vec_all(row[col].high),
                                                                           vec_all(row[col].low)}));
             }
-            total = normalised(total.high, total.low);
+            total = pair_normalised(total);
             UNROLL
             for (size_t lane = 0; lane < LANES; lane++) {
                 map->values[starts[lane] + axis] = total.high[lane];
@@ -68,20 +58,18 @@ void VECTOR_NAME(twofold_arguments)(const kdelb_kernel *kernel, const packed *ta
         for (size_t axis = 0; axis < dim; axis++) {
             const double high = targets->values[target * dim + axis];
             const double low = targets->residuals ? targets->residuals[target * dim + axis] : 0;
-            const vec_pair source = gather(sources, starts, axis);
+            const vec_pair source = pair_gather(sources->values, sources->residuals, starts, axis);
             const vec_pair apart = difference(source, high, low);
             if (form == GEOMETRY_EUCLIDEAN) {
                 total = pair_sum(total, pair_product(apart, apart));
             } else if (form == GEOMETRY_MANHATTAN) {
-                total =
-                    pair_sum(total, (vec_pair){vec_abs(apart.high),
-                                               vec_select(apart.high < 0, -apart.low, apart.low)});
+                total = pair_sum(total, pair_abs(apart));
             } else {
                 total =
                     pair_sum(total, pair_product(source, (vec_pair){vec_all(high), vec_all(low)}));
             }
         }
-        total = pair_product(normalised(total.high, total.low), pair_all(kernel->scale));
+        total = pair_product(pair_normalised(total), pair_all(kernel->scale));
         for (size_t lane = 0; lane < LANES && first + lane < rows.count; lane++) {
             u[first + lane] = (twofold){total.high[lane], total.low[lane]};
         }

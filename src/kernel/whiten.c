@@ -7,8 +7,6 @@
 #include "src/kernel/frame.h"
 #include "src/kernel/twofold.h"
 
-/* Above what rounding leaves in a computed covariance, and far below a real mistake. */
-static const double GREATEST_ASYMMETRY = 1e-6;
 /* Each refinement takes a residual e to at most 3 e^2. From the second of these, that is below
  * double's rounding. */
 static const double GREATEST_RESIDUAL = 0.25;
@@ -52,21 +50,6 @@ static kdelb_status reflect(scope *call, const double **matrix, size_t dim, bool
         }
     }
     *matrix = copy;
-    return KDELB_OK;
-}
-
-static kdelb_status check_symmetry(scope *call, const double *matrix, size_t dim)
-{
-    for (size_t row = 0; row < dim; row++) {
-        for (size_t col = 0; col < row; col++) {
-            const double size =
-                sqrt(fabs(matrix[row * dim + row])) * sqrt(fabs(matrix[col * dim + col]));
-            REQUIRE(call,
-                    fabs(matrix[row * dim + col] - matrix[col * dim + row]) <=
-                        GREATEST_ASYMMETRY * size,
-                    "options->covariance is not symmetric at row %zu, column %zu", row, col);
-        }
-    }
     return KDELB_OK;
 }
 
@@ -143,7 +126,7 @@ static kdelb_status whiten_full(scope *call, frame *space, const packed *matrix)
 {
     const size_t dim = space->dim;
     const size_t entries = dim * dim;
-    TRY(check_symmetry(call, matrix->values, dim));
+    TRY(check_symmetry(call, "options->covariance", matrix->values, dim));
     double *factor = NULL;
     twofold *map = NULL;
     ALLOCATE(call, factor, entries);

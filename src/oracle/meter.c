@@ -7,6 +7,7 @@
 #include "lib/array/convert.h"
 #include "lib/array/element.h"
 #include "lib/call/sized.h"
+#include "lib/vector/row.h"
 
 enum {
     COORDINATES_PER_PIECE = 1 << 20 /* the 8 MiB of the observer's contract */
@@ -175,13 +176,8 @@ void kdelb_oracle_free(kdelb_oracle *oracle)
 kdelb_status meter_check_output(scope *call, const char *name, kdelb_array *out, size_t rows,
                                 size_t cols)
 {
-    TRY(array_check_output(call, name, out, rows, cols));
-    if (!element_is_hardware_float(out->type)) {
-        return FAIL(call, KDELB_ERROR_UNSUPPORTED,
-                    "%s is %s, but potentials work in double: use F64 or F32", name,
-                    element_type_name(out->type));
-    }
-    return KDELB_OK;
+    return array_check_double_output(call, name, out, rows, cols,
+                                     "potentials work in double: use F64 or F32");
 }
 
 static kdelb_status check_answer(scope *call, const char *name, kdelb_array *out, size_t cols,
@@ -228,7 +224,7 @@ static kdelb_status answer(scope *call, kdelb_oracle *oracle, kdelb_array points
         return meter_differences(call, oracle, batch, seconds);
     }
     TRY(evaluate(call, oracle, batch));
-    if (checks_later && !CPU_SELECT(potential_all_finite)(batch.values, batch.count)) {
+    if (checks_later && !row_is_finite(batch.values, batch.count)) {
         TRY(potential_read(call, "points", points, &batch.points));
     }
     return record(call, oracle, batch, true);

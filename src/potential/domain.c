@@ -4,6 +4,7 @@
 #include "lib/array/check.h"
 #include "lib/array/convert.h"
 #include "lib/numeric/rounding.h"
+#include "lib/vector/row.h"
 
 /* Fewer faces would leave a panel mostly padding, and are tested one by one. */
 enum {
@@ -23,7 +24,7 @@ typedef struct membership {
 static double slack_of(const target *known, size_t face, const double *point)
 {
     const double *normal = known->a + face * known->dim;
-    return known->b[face] - CPU_SELECT(potential_dot)(normal, point, known->dim);
+    return known->b[face] - row_dot(normal, point, known->dim);
 }
 
 static kdelb_status test_points(scope *call, const void *shared, void *workspace, size_t task)

@@ -3,13 +3,12 @@
 #include "lib/array/check.h"
 #include "lib/numeric/cholesky.h"
 #include "lib/numeric/rounding.h"
+#include "lib/vector/row.h"
 
 enum {
     MOST_FULL_DIMENSIONS = 1 << 14
 };
 
-/* Above what rounding leaves in a computed inverse, and far below a real mistake. */
-static const double GREATEST_ASYMMETRY = 1e-6;
 static const double SECONDS_PER_COORDINATE = 0.3e-9;
 
 typedef struct gaussian {
@@ -61,9 +60,8 @@ static kdelb_status run_full(scope *call, const void *shared, void *workspace, s
         multiply(&work->f->precision, col / PANEL, offsets, batch.count, slopes + col, padded);
         TRY(scope_poll(call));
     }
-    dot_fn *dot = CPU_SELECT(potential_dot);
     for (size_t i = 0; i < batch.count; i++) {
-        batch.values[i] = dot(offsets + i * dim, slopes + i * padded, dim) / 2;
+        batch.values[i] = row_dot(offsets + i * dim, slopes + i * padded, dim) / 2;
         if (batch.gradients) {
             memcpy(batch.gradients + i * dim, slopes + i * padded, dim * sizeof *slopes);
         }
@@ -99,20 +97,15 @@ static kdelb_status take_diagonal(scope *call, kdelb_array precision, gaussian *
     return KDELB_OK;
 }
 
-static kdelb_status symmetric_part(scope *call, const double *given, size_t dim, double *out)
+static void set_symmetric_part(const double *given, size_t dim, double *out)
 {
     for (size_t row = 0; row < dim; row++) {
-        const double row_size = sqrt(fabs(given[row * dim + row]));
         for (size_t col = 0; col <= row; col++) {
             const double below = given[row * dim + col];
-            const double gap = given[col * dim + row] - below;
-            REQUIRE(call,
-                    fabs(gap) <= GREATEST_ASYMMETRY * row_size * sqrt(fabs(given[col * dim + col])),
-                    "precision is not symmetric at row %zu, column %zu", row, col);
-            out[row * dim + col] = out[col * dim + row] = below + gap / 2;
+            out[row * dim + col] = out[col * dim + row] =
+                below + (given[col * dim + row] - below) / 2;
         }
     }
-    return KDELB_OK;
 }
 
 static kdelb_status take_full(scope *call, kdelb_array precision, gaussian *f, target *known)
@@ -122,10 +115,11 @@ static kdelb_status take_full(scope *call, kdelb_array precision, gaussian *f, t
     double *matrix = NULL;
     TRY(potential_read(call, "precision", precision, &given));
     ALLOCATE(call, matrix, dim * dim);
-    TRY(symmetric_part(call, given, dim, matrix));
+    TRY(check_symmetry(call, "precision", given, dim));
+    set_symmetric_part(given, dim, matrix);
     panels_fill_transposed(&f->precision, matrix);
     TRY(potential_greatest_eigenvalue(call, matrix, dim, &known->smoothness));
-    TRY(symmetric_part(call, given, dim, matrix));
+    set_symmetric_part(given, dim, matrix);
     const size_t dependent = cholesky(matrix, dim);
     if (dependent < dim) {
         return FAIL(call, KDELB_ERROR_SINGULAR, "precision is not positive definite at column %zu",

@@ -6,6 +6,7 @@
 
 #include "lib/array/check.h"
 #include "lib/numeric/rounding.h"
+#include "lib/vector/row.h"
 
 enum {
     MOST_SLABS = 64,
@@ -145,7 +146,7 @@ static kdelb_status find_constants(scope *call, const logistic *f, const double 
     double norms = 0;
     for (size_t row = 0; row < rows; row++) {
         const double *entries = design + row * dim;
-        const double square = CPU_SELECT(potential_dot)(entries, entries, dim);
+        const double square = row_dot(entries, entries, dim);
         squares += square * BOUND_SLACK;
         norms += sqrt(square) * BOUND_SLACK;
     }

@@ -4,9 +4,6 @@
 
 #include "lib/numeric/panels.h"
 
-typedef bool all_finite_fn(const double *values, size_t count);
-CPU_DECLARE(all_finite_fn, potential_all_finite);
-
 /* Whether lower <= x <= upper on every axis, which a NaN is not. `lower` may be null. */
 typedef bool in_box_fn(const double *x, const double *lower, const double *upper, size_t dim);
 CPU_DECLARE(in_box_fn, potential_in_box);
@@ -15,9 +12,6 @@ CPU_DECLARE(in_box_fn, potential_in_box);
 typedef void centre_fn(const double *points, size_t count, size_t dim, const double *mean,
                        double *offsets);
 CPU_DECLARE(centre_fn, potential_centre);
-
-typedef double dot_fn(const double *x, const double *y, size_t dim);
-CPU_DECLARE(dot_fn, potential_dot);
 
 /* A Gaussian's value for a diagonal precision, and its gradient unless that is null. */
 typedef double diagonal_fn(const double *x, const double *mean, const double *precision, size_t dim,

@@ -2,32 +2,6 @@
 
 #include "lib/vector/elementary.h"
 
-SPECIALISED double strip_sum(const vec parts[STRIP_VECTORS])
-{
-    vec sum = {0};
-    FOR_STRIP (v) {
-        sum += parts[v];
-    }
-    return vec_sum(sum);
-}
-
-/* 0 x is NaN unless x is finite. */
-bool VECTOR_NAME(potential_all_finite)(const double *values, size_t count)
-{
-    vec probes[STRIP_VECTORS] = {0};
-    size_t i = 0;
-    for (; i + STRIP <= count; i += STRIP) {
-        FOR_STRIP (v) {
-            probes[v] = vec_fma(vec_load(values + i + v * LANES), vec_all(0), probes[v]);
-        }
-    }
-    double probe = strip_sum(probes);
-    for (; i < count; i++) {
-        probe += 0 * values[i];
-    }
-    return probe == 0;
-}
-
 bool VECTOR_NAME(potential_in_box)(const double *x, const double *lower, const double *upper,
                                    size_t dim)
 {
@@ -46,20 +20,6 @@ void VECTOR_NAME(potential_centre)(const double *points, size_t count, size_t di
             offsets[point * dim + axis] = points[point * dim + axis] - mean[axis];
         }
     }
-}
-
-double VECTOR_NAME(potential_dot)(const double *x, const double *y, size_t dim)
-{
-    vec sums = {0};
-    size_t axis = 0;
-    for (; axis + LANES <= dim; axis += LANES) {
-        sums = vec_fma(vec_load(x + axis), vec_load(y + axis), sums);
-    }
-    double sum = vec_sum(sums);
-    for (; axis < dim; axis++) {
-        sum += x[axis] * y[axis];
-    }
-    return sum;
 }
 
 double VECTOR_NAME(potential_diagonal_gaussian)(const double *x, const double *mean,

@@ -8,6 +8,7 @@
 #include "lib/array/pack.h"
 #include "lib/call/sized.h"
 #include "lib/numeric/rounding.h"
+#include "lib/vector/row.h"
 
 kdelb_status potential_finish(scope *call, const kdelb_potential *contents, const counted *kept,
                               kdelb_potential **out)
@@ -43,7 +44,7 @@ kdelb_status potential_read(scope *call, const char *name, kdelb_array array, co
         TRY(array_convert(call, array, name, kdelb_f64(copy, array.rows, array.cols)));
         *out = copy;
     }
-    if (CPU_SELECT(potential_all_finite)(*out, count)) {
+    if (row_is_finite(*out, count)) {
         return KDELB_OK;
     }
     /* Packing also finds each column's range, so it is kept for naming the bad element. */

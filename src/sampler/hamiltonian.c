@@ -89,7 +89,7 @@ static void kick(kdelb_sampler *sampler, size_t chain, double usual_kinetic)
     if (isfinite(error) && error < DIVERGENT_ERROR) {
         path->error = error;
     } else {
-        lose(sampler, chain, !isfinite(value) || !sampler_is_finite(gradient, dim));
+        lose(sampler, chain, !isfinite(value) || !row_is_finite(gradient, dim));
     }
 }
 

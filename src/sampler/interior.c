@@ -119,7 +119,7 @@ static bool find_step(search *state)
     for (size_t i = 0; i < size_min(rows, cols); i++) {
         state->matrix[is_wide ? i * cols + dim + 1 + i : (faces + i) * cols + i] = 1;
     }
-    if (!sampler_is_finite(state->matrix, rows * cols) ||
+    if (!row_is_finite(state->matrix, rows * cols) ||
         LAPACKE_dgels_work(LAPACK_COL_MAJOR, 'T', (lapack_int)cols, (lapack_int)rows, 1,
                            state->matrix, (lapack_int)cols, state->right,
                            (lapack_int)(faces + dim + 1), state->work,

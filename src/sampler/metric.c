@@ -123,7 +123,7 @@ bool metric_is_within(const metric *map, double bound)
 {
     const double *entries = map->is_dense ? map->factor : map->scale;
     const size_t count = map->is_dense ? map->dim * map->dim : map->dim;
-    return sampler_is_finite(entries, count) && sampler_greatest_magnitude(entries, count) <= bound;
+    return row_is_finite(entries, count) && sampler_greatest_magnitude(entries, count) <= bound;
 }
 
 static void pack_factor(metric *map)

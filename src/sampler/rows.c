@@ -2,19 +2,6 @@
 
 #include <cblas.h>
 
-bool sampler_is_finite(const double *row, size_t count)
-{
-    if (isfinite(row_dot(row, row, count))) {
-        return true;
-    }
-    for (size_t i = 0; i < count; i++) {
-        if (!isfinite(row[i])) {
-            return false;
-        }
-    }
-    return true;
-}
-
 double sampler_greatest_magnitude(const double *row, size_t count)
 {
     double greatest = 0;

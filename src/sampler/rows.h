@@ -7,7 +7,7 @@
 #include <stddef.h>
 #include <string.h>
 
-#include "lib/vector/cpu.h"
+#include "lib/vector/row.h"
 
 /* Numbers that move at steady rates between bounds. */
 typedef struct flight {
@@ -17,7 +17,6 @@ typedef struct flight {
 } flight;
 
 typedef struct row_routines {
-    double (*dot)(const double *x, const double *y, size_t count);
     /* y += factor x */
     void (*add)(double factor, const double *x, double *y, size_t count);
     /* out = x y, element by element; `out` may be `y`. */
@@ -37,11 +36,6 @@ static inline const row_routines *row_routines_in_use(void)
     return CPU_SELECT(sampler_rows);
 }
 
-static inline double row_dot(const double *x, const double *y, size_t count)
-{
-    return row_routines_in_use()->dot(x, y, count);
-}
-
 static inline void row_add(double factor, const double *x, double *y, size_t count)
 {
     row_routines_in_use()->add(factor, x, y, count);
@@ -57,7 +51,6 @@ static inline void row_clear(double *row, size_t count)
     memset(row, 0, count * sizeof *row);
 }
 
-bool sampler_is_finite(const double *row, size_t count);
 double sampler_greatest_magnitude(const double *row, size_t count);
 
 /* A matrix, or with `is_transposed` the transpose of the one that is stored. */

@@ -2,29 +2,6 @@
 
 #include "lib/vector/vector.h"
 
-static double dot(const double *x, const double *y, size_t count)
-{
-    vec sums[STRIP_VECTORS] = {0};
-    size_t at = 0;
-    for (; at + STRIP <= count; at += STRIP) {
-        FOR_STRIP (v) {
-            sums[v] = vec_fma(vec_load(x + at + v * LANES), vec_load(y + at + v * LANES), sums[v]);
-        }
-    }
-    vec sum = {0};
-    for (; at + LANES <= count; at += LANES) {
-        sum = vec_fma(vec_load(x + at), vec_load(y + at), sum);
-    }
-    FOR_STRIP (v) {
-        sum += sums[v];
-    }
-    double total = vec_sum(sum);
-    for (; at < count; at++) {
-        total += x[at] * y[at];
-    }
-    return total;
-}
-
 static void add(double factor, const double *x, double *y, size_t count)
 {
     size_t at = 0;
@@ -120,4 +97,4 @@ static size_t find_stray(const flight *path, size_t first)
     return at;
 }
 
-const row_routines VECTOR_NAME(sampler_rows) = {dot, add, multiply, kick, fly, find_stray};
+const row_routines VECTOR_NAME(sampler_rows) = {add, multiply, kick, fly, find_stray};

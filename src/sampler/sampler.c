@@ -251,13 +251,8 @@ static kdelb_status sampler_draw(scope *call, kdelb_sampler *sampler, kdelb_arra
             "sampler was asked to draw from inside one of its own calls");
     sampler->rows_filled = 0;
     const bool is_series = sampler->dim == 1 && draws.rows == 1;
-    TRY(array_check_output(call, "draws", &draws, is_series ? draws.cols : draws.rows,
-                           sampler->dim));
-    if (!element_is_hardware_float(draws.type)) {
-        return FAIL(call, KDELB_ERROR_UNSUPPORTED,
-                    "draws is %s, but samplers work in double: use F64 or F32",
-                    element_type_name(draws.type));
-    }
+    TRY(array_check_double_output(call, "draws", &draws, is_series ? draws.cols : draws.rows,
+                                  sampler->dim, "samplers work in double: use F64 or F32"));
     sampler->is_drawing = true;
     const kdelb_status status = warm_and_deliver(call, sampler, draws);
     sampler->is_drawing = false;

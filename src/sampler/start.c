@@ -106,7 +106,7 @@ static kdelb_status evaluate_starts(scope *call, kdelb_sampler *sampler, double 
 static bool is_placed(const kdelb_sampler *sampler, size_t chain, double ceiling)
 {
     return isfinite(sampler->now.values[chain]) && sampler->now.values[chain] <= ceiling &&
-           sampler_is_finite(sampler->now.gradients + chain * sampler->dim, sampler->dim);
+           row_is_finite(sampler->now.gradients + chain * sampler->dim, sampler->dim);
 }
 
 static kdelb_status take_given_starts(scope *call, kdelb_sampler *sampler, double *room)

@@ -134,7 +134,7 @@ static kdelb_status probe_together(scope *call, const kdelb_sampler *sampler, co
     }
     TRY(sampler_query(call, sampler, 2 * PROBES, points, values, NULL));
     *is_suspect = exponent_from(values) != 0 || exponent_from(values + PROBES) != 0 ||
-                  !sampler_is_finite(values, 2 * PROBES);
+                  !row_is_finite(values, 2 * PROBES);
     return KDELB_OK;
 }
 

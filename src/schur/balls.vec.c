@@ -19,10 +19,10 @@ typedef struct ball {
 
 SPECIALISED void finish(number *out, vec_pair centre, vec inherited, vec size)
 {
-    const vec sum = centre.high + centre.low;
-    const vec own = vec_fma(size + vec_abs(sum), vec_all(BALL_ROUNDING), vec_all(UNDERFLOW_LOSS));
-    *(ball *)out = (ball){{sum, vec_sum_error(centre.high, centre.low, sum)},
-                          (inherited + own) * RADIUS_SLACK};
+    centre = pair_normalised(centre);
+    const vec own =
+        vec_fma(size + vec_abs(centre.high), vec_all(BALL_ROUNDING), vec_all(UNDERFLOW_LOSS));
+    *(ball *)out = (ball){centre, (inherited + own) * RADIUS_SLACK};
 }
 
 SPECIALISED vec product_radius(const ball *x, const ball *y)
@@ -99,7 +99,7 @@ static vec_bits load(const packed *x, const size_t starts[LANES], ball *variable
 {
     vec largest = vec_all(LEAST_TAME);
     for (size_t k = 0; k < x->cols; k++) {
-        variables[k].centre = lanes_load(x, starts, k);
+        variables[k].centre = pair_gather(x->values, x->residuals, starts, k);
         largest = vec_max(largest, vec_abs(variables[k].centre.high));
     }
     vec_bits exponent = {0};

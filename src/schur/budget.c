@@ -57,7 +57,7 @@ static double tilted_count(const strips *all, size_t taken, size_t rows, double 
             const double to = lesser(most + 1, (double)(level + 1) * unit);
             if (to > from && isfinite(ways[level])) {
                 const double term = ways[level] + log(to - from) + theta * (from + to - 1) / 2;
-                total = greater(total, term) + log1p(exp(-fabs(total - term)));
+                total = log_add(total, term);
             }
             ways[level] = total;
         }

@@ -4,7 +4,6 @@
 
 #include "lib/call/parallel.h"
 #include "lib/vector/pair.h"
-#include "lib/vector/wide.h"
 #include "src/schur/route.h"
 
 /* Sizes at which a number, its reciprocal and their low parts are all normal. */
@@ -17,12 +16,6 @@ SPECIALISED void lanes_find(const packed *x, const size_t *rows, size_t count, s
     for (size_t lane = 0; lane < LANES; lane++) {
         starts[lane] = rows[size_min(lane, count - 1)] * x->cols;
     }
-}
-
-SPECIALISED vec_pair lanes_load(const packed *x, const size_t starts[LANES], size_t col)
-{
-    return (vec_pair){wide_gather(x->values + col, starts),
-                      x->residuals ? wide_gather(x->residuals + col, starts) : (vec){0}};
 }
 
 /* For a tame x, returns the 2^-e that brings its size into [1, 2), and adds e to `*exponent`. */

@@ -339,8 +339,7 @@ kdelb_status schur_store_long_ball(scope *call, destination to, const number *va
     mpfr_set_z_2exp(room->high, centre, GMP_NUMB_BITS * ball->exponent, MPFR_RNDU);
     MPFR_DECL_INIT(radius, 2);
     mpfr_set_ui_2exp(radius, ball->radius.mantissa > 0, ball->radius.exponent + 1, MPFR_RNDU);
-    mpfr_sub(room->low, room->low, radius, MPFR_RNDD);
-    mpfr_add(room->high, room->high, radius, MPFR_RNDU);
+    interval_widen(room, radius);
     room->is_undefined = ball->faults & UNBOUNDED;
     return schur_store_interval(call, to, room, met);
 }

@@ -98,9 +98,9 @@ SPECIALISED vec_bits load(const sweep *work, const packed *x, const size_t start
 {
     vec least = {0};
     for (size_t k = 0; k < work->variables; k++) {
-        vec_pair next = lanes_load(x, starts, k);
+        vec_pair next = pair_gather(x->values, x->residuals, starts, k);
         least = vec_min(least, next.high);
-        next = (vec_pair){vec_abs(next.high), vec_select(next.high < 0, -next.low, next.low)};
+        next = pair_abs(next);
         for (size_t i = 0; i < size_min(k, work->form.length); i++) {
             const vec_pair held = get(work->x, i, is_twofold);
             const vec_bits wins = (vec_bits)(next.high > held.high);

@@ -20,7 +20,7 @@ static sensitivity student_sensitivity(double shape)
 static twofold logarithm(const kdelb_kernel *kernel, twofold u)
 {
     const double log_power = kernel->shape * log(u.high);
-    return (twofold){-greater(log_power, 0) - log1p(exp(-fabs(log_power))), 0};
+    return (twofold){-log_add(log_power, 0), 0};
 }
 
 static void enclose(const kdelb_kernel *kernel, const interval *u, interval *exponent,

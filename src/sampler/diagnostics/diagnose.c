@@ -155,11 +155,8 @@ static kdelb_status check_outputs(scope *call, kdelb_array draws, kdelb_array ou
         if (outputs[i].type == KDELB_NONE) {
             continue;
         }
-        TRY(array_check_output(call, NAMES[i], &outputs[i], 1, draws.cols));
-        if (!element_is_hardware_float(outputs[i].type)) {
-            return FAIL(call, KDELB_ERROR_UNSUPPORTED, "%s is %s, but diagnostics are F64 or F32",
-                        NAMES[i], element_type_name(outputs[i].type));
-        }
+        TRY(array_check_double_output(call, NAMES[i], &outputs[i], 1, draws.cols,
+                                      "diagnostics are F64 or F32"));
         TRY(array_check_apart(call, NAMES[i], outputs[i], "draws", draws));
         for (size_t other = 0; other < i; other++) {
             TRY(array_check_apart(call, NAMES[i], outputs[i], NAMES[other], outputs[other]));

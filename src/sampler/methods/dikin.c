@@ -75,7 +75,7 @@ static bool factor_at(const kdelb_sampler *sampler, const double *point, double 
     }
     row_copy(state->threshold, factor, dim * dim);
     sampler_gram(state->weighted, walled, dim, 1, 1, factor);
-    return sampler_is_finite(factor, dim * dim) && cholesky(factor, dim) == dim;
+    return row_is_finite(factor, dim * dim) && cholesky(factor, dim) == dim;
 }
 
 /* L^2 is the declared Lipschitz constant's square, or else the declared smoothness. Failing both,

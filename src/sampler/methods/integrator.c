@@ -101,7 +101,7 @@ kdelb_status integrator_measure_curvature(scope *call, const kdelb_sampler *samp
         row_add(-1, gradients, moved.gradients, count * dim);
         row_clear(direction, dim);
         for (size_t chain = 0; chain < count; chain++) {
-            if (sampler_is_finite(moved.gradients + chain * dim, dim)) {
+            if (row_is_finite(moved.gradients + chain * dim, dim)) {
                 row_add((chain % 2 ? 1 : -1) / distance / (double)count,
                         moved.gradients + chain * dim, direction, dim);
             }

@@ -137,7 +137,7 @@ static void note_secant(langevin *state, size_t chain, const double *point, cons
 static bool is_usable(const langevin *state, size_t row)
 {
     const size_t dim = state->run.dim;
-    return isfinite(state->run.values[row]) && sampler_is_finite(state->gradients + row * dim, dim);
+    return isfinite(state->run.values[row]) && row_is_finite(state->gradients + row * dim, dim);
 }
 
 /* Sets state->force to the point less the one at which this row's gradient was taken. */
@@ -194,7 +194,7 @@ static void guess(const kdelb_sampler *sampler, size_t chain, span rows, size_t 
         integrator_apply(&state->scheme, dim, state->force,
                          noise_at(sampler, chain, state->run.chains[chain].settled + count - 1),
                          point, state->velocity);
-        if (!sampler_is_finite(point, dim)) {
+        if (!row_is_finite(point, dim)) {
             break;
         }
     }
@@ -215,7 +215,7 @@ static kdelb_status gather(scope *call, kdelb_sampler *sampler, size_t chain)
     langevin *state = sampler->state;
     const size_t dim = sampler->dim;
     const double *guesses = state->guesses + chain * sampler->options.window * dim;
-    if (state->chains[chain].unstable_steps >= UNSTABLE_STEPS || !sampler_is_finite(guesses, dim)) {
+    if (state->chains[chain].unstable_steps >= UNSTABLE_STEPS || !row_is_finite(guesses, dim)) {
         return refuse_step(call, sampler, chain, "is unstable");
     }
     const span rows = picard_claim(&state->run, sampler, chain, state->chains[chain].guessed);

@@ -13,9 +13,9 @@ static const double CONVEXITY_SLACK = 1e-3;
 static const double CONVEXITY_RELATIVE_SLACK = 1e-9;
 
 typedef struct proximal {
-    ensemble anchors;           /* w, with plain gradients */
-    double *noisy;              /* y */
-    double *proposals, *values; /* a window of them for each chain */
+    ensemble anchors;                      /* w, with plain gradients */
+    double *noisy;                         /* y */
+    double *proposals, *values, *excesses; /* a window of them for each chain */
     random_stream *streams;
 } proximal;
 
@@ -28,7 +28,8 @@ static kdelb_status prepare(scope *call, kdelb_sampler *sampler)
     TRY(ensemble_new(call, chains, sampler->dim, &state->anchors));
     ALLOCATE(call, state->noisy, chains * sampler->dim);
     ALLOCATE(call, state->proposals, proposals * sampler->dim);
-    ALLOCATE(call, state->values, proposals);
+    ALLOCATE(call, state->values, 2 * proposals);
+    state->excesses = state->values + proposals;
     ALLOCATE(call, state->streams, chains);
     sampler->state = state;
     return KDELB_OK;
@@ -168,6 +169,7 @@ static kdelb_status advance_by_rejection(scope *call, kdelb_sampler *sampler)
     for (size_t proposal = 0; proposal < sampler->count * window; proposal++) {
         const size_t chain = proposal / window;
         const double excess = excess_of(sampler, chain, proposal);
+        state->excesses[proposal] = excess;
         if (isfinite(excess) &&
             excess < -CONVEXITY_SLACK - CONVEXITY_RELATIVE_SLACK * fabs(state->values[proposal])) {
             return FAIL(call, KDELB_ERROR_CALLBACK,
@@ -179,7 +181,7 @@ static kdelb_status advance_by_rejection(scope *call, kdelb_sampler *sampler)
     for (size_t chain = 0; chain < sampler->count; chain++) {
         bool is_taken = false;
         for (size_t proposal = chain * window; proposal < (chain + 1) * window; proposal++) {
-            const double excess = excess_of(sampler, chain, proposal);
+            const double excess = state->excesses[proposal];
             if (tally_proposal(&sampler->counts, excess,
                                excess < -log(random_uniform(&state->streams[chain]))) &&
                 !is_taken) {

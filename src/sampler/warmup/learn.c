@@ -23,7 +23,7 @@ static kdelb_status diagonalise(scope *call, double *matrix, size_t order, doubl
     lapack_int *indices = NULL;
     ALLOCATE(call, work, work_size);
     ALLOCATE(call, indices, index_size);
-    *succeeds = sampler_is_finite(matrix, order * order) &&
+    *succeeds = row_is_finite(matrix, order * order) &&
                 LAPACKE_dsyevd_work(LAPACK_COL_MAJOR, 'V', 'U', (lapack_int)order, matrix,
                                     (lapack_int)order, values, work, (lapack_int)work_size, indices,
                                     (lapack_int)index_size) == 0;
@@ -64,7 +64,7 @@ static kdelb_status find_directions(scope *call, const window *seen, double *dir
     }
     const lapack_int order = (lapack_int)dim;
     *succeeds =
-        sampler_is_finite(factor, dim * dim) && cholesky(factor, dim) == dim &&
+        row_is_finite(factor, dim * dim) && cholesky(factor, dim) == dim &&
         LAPACKE_dsygst_work(LAPACK_COL_MAJOR, 2, 'U', order, pencil, order, factor, order) == 0;
     if (*succeeds) {
         TRY(diagonalise(call, pencil, dim, values, succeeds));

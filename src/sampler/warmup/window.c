@@ -96,7 +96,7 @@ kdelb_status window_leading(scope *call, const double *rows, size_t count, size_
     for (size_t pass = 0; pass < POWER_PASSES; pass++) {
         sampler_product(as_stored(out, rank, dim), transpose_of(rows, count, dim), 0, parts);
         sampler_product(as_stored(parts, rank, count), as_stored(rows, count, dim), 0, out);
-        if (!sampler_is_finite(out, rank * dim)) {
+        if (!row_is_finite(out, rank * dim)) {
             row_clear(out, rank * dim);
         }
         LAPACKE_dgeqrf_work(LAPACK_COL_MAJOR, length, width, out, length, reflectors, work,
